@@ -1,0 +1,66 @@
+project('sear', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSEAR_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  '-ffunction-sections', '-fdata-sections',
+  language: 'c',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+
+dependencies = [
+  dependency('threads'),
+  cc.find_library('m'),
+  cc.find_library('dl'),
+  cc.find_library('iberty'),
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  dependency('liblzma'),
+  dependency('libdeflate'),
+  dependency('jansson'),
+  dependency('libtraceevent', include_type: 'system'),
+  dependency('libtracefs', include_type: 'system'),
+  dependency('ncursesw'),
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+]
+
+# Loaded on first use (src/base/library.h), so only their headers are needed here.
+foreach name : ['capstone', 'libmicrohttpd', 'libarchive', 'libdebuginfod']
+  dependencies += dependency(name, include_type: 'system').partial_dependency(includes: true)
+endforeach
+
+includes = include_directories('src')
+library_sources = []
+command_sources = []
+foreach path : run_command('tools/list-sources', 'src', check: true).stdout().split()
+  if path.startswith('src/cmd/')
+    command_sources += path
+  else
+    library_sources += path
+  endif
+endforeach
+
+library = static_library('sear', library_sources,
+  include_directories: includes, dependencies: dependencies, pic: true)
+executable('sear', command_sources,
+  include_directories: includes, link_with: library, dependencies: dependencies, install: true)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  foreach path : run_command('tools/list-sources', 'tests/unit', check: true).stdout().split()
+    name = path.split('/')[-1].split('.')[0]
+    test(name, executable(name, path,
+      include_directories: includes, link_with: library, dependencies: [dependencies, cmocka],
+      build_by_default: false))
+  endforeach
+endif

@@ -1,0 +1,43 @@
+/*
+ * Libraries that few commands need are loaded on first use, because linking them slows every start.
+ *
+ *   #define PFM_FUNCTIONS(F) F(pfm_initialize) F(pfm_get_event_info)
+ *   DEFINE_LIBRARY(pfm, "libpfm.so.4", "libpfm4", PFM_FUNCTIONS);
+ *   ...
+ *   TRY(pfm_load());
+ *   pfm.pfm_initialize();
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct library_function {
+	const char *name;
+	void *slot; /* the function pointer to fill */
+};
+
+struct library {
+	const char *file;
+	const char *package; /* Debian's, for the hint */
+	bool is_loaded;
+};
+
+/* Any thread may call it, any number of times. */
+MUST_USE struct error *library_load(struct library *library,
+				    const struct library_function *functions, size_t count);
+
+#define LIBRARY_MEMBER(function) __typeof__(function) *function;
+#define LIBRARY_SLOT(function) { #function, &table->function },
+
+#define DEFINE_LIBRARY(name, file, package, FUNCTIONS)                                   \
+	static struct {                                                                  \
+		FUNCTIONS(LIBRARY_MEMBER)                                                \
+	} name;                                                                          \
+	static struct error *name##_load(void)                                           \
+	{                                                                                \
+		static struct library library = { file, package, false };                \
+		__typeof__(name) *table = &name;                                         \
+		const struct library_function functions[] = { FUNCTIONS(LIBRARY_SLOT) }; \
+		return library_load(&library, functions, ARRAY_SIZE(functions));         \
+	}                                                                                \
+	struct library

@@ -1,0 +1,19 @@
+/* Recorded input, shared by every command that reads. */
+#pragma once
+
+#include "cmd/options.h"
+#include "profile/sink.h"
+
+/* Zeroed, it means the defaults. */
+struct input_options {
+	text_vector paths;
+	struct naming_options naming;
+	bool force; /* perf's -f; sear reads files of any owner */
+};
+
+/* For a group whose offset is that of a struct input_options. */
+extern const struct option input_options[];
+
+/* Reads each input, whatever its kind, into the profile and the sink. Every frame is then named. */
+MUST_USE struct error *input_read(const struct input_options *options, struct profile *profile,
+				  struct sink *sink);

@@ -1,0 +1,38 @@
+/* The live source: events opened on a target, and the rings that the kernel fills. */
+#pragma once
+
+#include "event/source.h"
+#include "os/child.h"
+#include "os/target.h"
+
+enum call_graph {
+	CALL_GRAPH_DEFAULT, /* a stack copy, except for tracepoints and probes */
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_LBR,
+};
+
+/* Zeroed, it means the defaults. */
+struct sampler_options {
+	u64 frequency, period;
+	enum call_graph call_graph;
+	u32 stack_copy; /* bytes */
+	u64 ring_size; /* bytes for each CPU */
+	u64 delay; /* nanoseconds before sampling begins */
+	u64 more_sample_type; /* PERF_SAMPLE_ADDR and the like */
+	u64 branch_sample_type;
+	bool switch_events;
+};
+
+/*
+ * Takes over `events`; if there are none it picks the default. `child` is prepared, or has pid 0.
+ * Nothing is sampled until sampler_start().
+ */
+MUST_USE struct error *sampler_create(const struct sampler_options *options, event_list *events,
+				      const struct target *target, struct child *child,
+				      struct source **source);
+/* Starts the events and the child. */
+MUST_USE struct error *sampler_start(struct source *source);
+/* Ends the source after what is in the rings. A signal handler may call it. */
+void sampler_stop(struct source *source);

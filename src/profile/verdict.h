@@ -1,0 +1,20 @@
+/* How far a profile can be trusted, and what would improve it most. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/profile.h"
+
+struct verdict {
+	u64 samples;
+	bool has_stacks;
+	u64 whole_stacks; /* in samples */
+	u64 frames, named_frames; /* over all samples */
+	u64 lost, throttles;
+	text_vector advice; /* whole sentences */
+};
+
+/* Covers what has been delivered. Every frame must be named. */
+void verdict_init(struct verdict *verdict, const struct profile *profile);
+void verdict_deinit(struct verdict *verdict);
+/* One line of figures, then a line for each piece of advice; each begins with `prefix`. */
+void verdict_write(const struct verdict *verdict, const char *prefix, struct output *output);

@@ -1,0 +1,51 @@
+import subprocess
+
+import hypothesis
+import pytest
+
+from support import PROGRAMS, run
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40,
+    suppress_health_check=list(hypothesis.HealthCheck))
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("split.c", "-g") compiles a file of tests/programs once and returns the program."""
+    built = {}
+
+    def compile_once(source, *flags, compiler=None):
+        key = (source, flags, compiler)
+        if key not in built:
+            program = tmp_path_factory.mktemp("built") / (PROGRAMS / source).stem
+            run(compiler or ("g++" if source.endswith(".cpp") else "gcc"), "-O2",
+                "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
+                PROGRAMS / source, "-o", program, *flags)
+            built[key] = program
+        return built[key]
+
+    return compile_once
+
+
+@pytest.fixture
+def start():
+    """start(*argv) runs a program in the background until the test ends."""
+    processes = []
+
+    def start_one(*argv, **options):
+        options.setdefault("stdin", subprocess.DEVNULL)
+        processes.append(subprocess.Popen([str(word) for word in argv], **options))
+        return processes[-1]
+
+    yield start_one
+    for process in processes:
+        process.kill()
+        process.wait()
