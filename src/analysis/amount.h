@@ -1,0 +1,31 @@
+/* How much of a profile something accounts for. */
+#pragma once
+
+#include "base/types.h"
+
+struct amount {
+	u64 samples;
+	u64 weight; /* the sum of their periods */
+};
+
+static inline void amount_add(struct amount *total, struct amount more)
+{
+	total->samples += more.samples;
+	total->weight += more.weight;
+}
+
+static inline struct amount amount_minus(struct amount whole, struct amount part)
+{
+	return (struct amount){ whole.samples - part.samples, whole.weight - part.weight };
+}
+
+/* Some text inputs have weights and no counts, and a period may be 0. */
+static inline bool amount_is_empty(struct amount amount)
+{
+	return !amount.samples && !amount.weight;
+}
+
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
