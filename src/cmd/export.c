@@ -56,7 +56,7 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static const struct command export_command = {
+static const struct command command = {
 	.name = "export",
 	.summary = "convert a recording for another tool",
 	.usage = "[--format NAME] [-i FILE] [-o FILE] [OPTIONS]",
@@ -69,4 +69,4 @@ static const struct command export_command = {
 	.defaults = &(const struct export_settings){ .format = "folded" },
 	.run = run_export,
 };
-REGISTER_COMMAND(export_command);
+REGISTER_COMMAND(command);
