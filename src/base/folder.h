@@ -1,0 +1,9 @@
+/* Listing a folder. */
+#pragma once
+
+#include "base/vector.h"
+
+/* Appends the names that match the glob, sorted, without hidden ones. Returns 0 or an errno. */
+int folder_list(const char *path, const char *glob, text_vector *names);
+/* The same, for folders alone. */
+int folder_list_folders(const char *path, const char *glob, text_vector *names);
