@@ -1,0 +1,127 @@
+#include "cmd/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cmd/console.h"
+#include "cmd/input_file.h"
+
+#define FIELD(member) offsetof(struct input_options, member)
+
+const struct option input_options[] = {
+	{ 'i', "input", "FILE", option_texts, FIELD(paths),
+	  "a recording, a folder of them, or - for standard input; repeat to merge" },
+	{ 0, "symfs", "FOLDER", option_text, FIELD(naming.symfs),
+	  "look for programs and libraries under this folder" },
+	{ 0, "kallsyms", "FILE", option_text, FIELD(naming.kallsyms),
+	  "name kernel frames from this copy of /proc/kallsyms" },
+	{ 'k', "vmlinux", "FILE", option_text, FIELD(naming.vmlinux),
+	  "name kernel frames from this kernel image" },
+	{ 0, "no-inline", NULL, option_flag, FIELD(naming.no_inline),
+	  "leave out inlined functions" },
+	{ 0, "no-demangle", NULL, option_flag, FIELD(naming.no_demangle),
+	  "show C++ and Rust names as the linker has them" },
+	{ 'f', "force", NULL, option_flag, FIELD(force),
+	  "accepted as in perf; sear reads files of any owner" },
+	{ 0 },
+};
+
+static bool is_newer(const struct stat *a, const struct stat *b)
+{
+	if (a->st_mtim.tv_sec != b->st_mtim.tv_sec)
+		return a->st_mtim.tv_sec > b->st_mtim.tv_sec;
+	return a->st_mtim.tv_nsec > b->st_mtim.tv_nsec;
+}
+
+static struct error *list_default(text_vector *paths)
+{
+	struct stat own, perf;
+	bool has_own = stat("profile.sear", &own) == 0;
+	bool has_perf = stat("perf.data", &perf) == 0;
+	if (!has_own && !has_perf)
+		return error_hint(
+			error_new("there is no profile.sear or perf.data in this folder"),
+			"record one with `sear record -- COMMAND`, or name a file with -i (- for a pipe)");
+	const char *path =
+		has_perf && (!has_own || is_newer(&perf, &own)) ? "perf.data" : "profile.sear";
+	console_say("reading %s", path);
+	vector_push(paths, text_copy(path));
+	return NULL;
+}
+
+/* NAME.old is a recording that was replaced. */
+static int is_current(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && !text_ends_with(entry->d_name, ".old");
+}
+
+static bool holds_profile(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return input_is_directory_form(path);
+	if (input_is_profile(path))
+		return true;
+	warning("skipping %s, which is not a profile", path);
+	return false;
+}
+
+static struct error *list_folder(const char *folder, text_vector *paths)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_current, versionsort);
+	if (count < 0)
+		return error_system(errno, "cannot read the folder %s", folder);
+	size_t before = paths->count;
+	for (int i = 0; i < count; i++) {
+		char *path = text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
+					 entries[i]->d_name);
+		if (holds_profile(path))
+			vector_push(paths, path);
+		else
+			free(path);
+		free(entries[i]);
+	}
+	return paths->count > before ? NULL : error_new("the folder %s holds no profile", folder);
+}
+
+struct error *input_list(const struct input_options *options, text_vector *paths)
+{
+	if (!options->paths.count)
+		return list_default(paths);
+	vector_each(path, &options->paths) {
+		struct stat status;
+		if (text_equal(*path, "-")) {
+			vector_push(paths, text_copy(*path));
+		} else if (stat(*path, &status) < 0) {
+			return error_system(errno, "cannot open %s", *path);
+		} else if (S_ISDIR(status.st_mode) && !input_is_directory_form(*path)) {
+			TRY(list_folder(*path, paths));
+		} else {
+			vector_push(paths, text_copy(*path));
+		}
+	}
+	return NULL;
+}
+
+static struct error *read_one(const char *path, const struct naming_options *naming,
+			      struct profile *profile, struct sink *sink)
+{
+	struct input_file file;
+	struct error *error = input_file_open(&file, path);
+	if (!error)
+		error = input_file_read(&file, naming, profile, sink);
+	return error_first(error, input_file_close(&file));
+}
+
+struct error *input_read(const struct input_options *options, struct profile *profile,
+			 struct sink *sink)
+{
+	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
+	TRY(input_list(options, &paths));
+	for (size_t i = 0; i < paths.count && !sink->is_done; i++)
+		TRY(read_one(paths.items[i], &options->naming, profile, sink));
+	return NULL;
+}

@@ -1,0 +1,146 @@
+#include "cmd/input_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "format/gzip.h"
+#include "format/sear_file.h"
+#include "pipeline/pipeline.h"
+
+#define MAGIC_SIZE 8
+
+bool input_is_directory_form(const char *path)
+{
+	AUTO_FREE char *data = text_format("%s/data", path);
+	AUTO_CLOSE int fd = file_open_regular(-1, data);
+	u8 magic[MAGIC_SIZE];
+	return fd >= 0 && file_read_all(fd, magic, sizeof magic) == sizeof magic &&
+	       perf_file_recognise((struct bytes){ magic, sizeof magic });
+}
+
+static struct error *open_stream(struct input_file *file, const char *path)
+{
+	if (text_equal(path, "-")) {
+		file->name = "standard input";
+		if (isatty(STDIN_FILENO))
+			return error_usage("`-i -` reads a pipe or a file, not the terminal");
+		stream_init(&file->stored, STDIN_FILENO, file->name);
+	} else {
+		file->folder = input_is_directory_form(path) ? text_copy(path) : NULL;
+		AUTO_FREE char *data = text_format("%s%s", path, file->folder ? "/data" : "");
+		file->fd = open(data, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		if (file->fd < 0)
+			return error_system(errno, "cannot open %s", data);
+		stream_init(&file->stored, file->fd, file->name);
+	}
+	file->stream = &file->stored;
+	if (gzip_recognise(stream_peek(file->stream, MAGIC_SIZE))) {
+		int fd;
+		TRY(gunzip_start(&file->stored, &file->gunzip, &fd));
+		stream_init(&file->unpacked, fd, file->name);
+		file->stream = &file->unpacked;
+	}
+	return NULL;
+}
+
+static struct error *refuse(struct input_file *file, struct bytes start)
+{
+	static const struct {
+		const char *magic, *what, *unpacker;
+	} others[] = {
+		{ "\177ELF", "a program" },
+		{ "\050\265\057\375", "compressed with zstd", "zstdcat" },
+		{ "\3757zXZ", "compressed with xz", "xzcat" },
+		{ "BZh", "compressed with bzip2", "bzcat" },
+		{ "PK\003\004", "a zip archive" },
+	};
+	if (!start.size)
+		return error_new("%s is empty", file->name);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		size_t size = strlen(others[i].magic);
+		if (start.size < size || memcmp(start.data, others[i].magic, size) != 0)
+			continue;
+		struct error *error =
+			error_new("%s is %s, not a profile", file->name, others[i].what);
+		return others[i].unpacker ? error_hint(error, "pipe it through %s and give `-i -`",
+						       others[i].unpacker) :
+					    error;
+	}
+	return error_hint(
+		error_new("%s is not a profile", file->name),
+		"sear reads .sear and perf.data files, `perf script` text and folded stacks");
+}
+
+/* False if it is no kind of profile. */
+static bool tell_kind(struct input_file *file)
+{
+	struct bytes start = stream_peek(file->stream, MAGIC_SIZE);
+	if (sear_file_recognise(start))
+		file->kind = ORIGIN_SEAR;
+	else if (perf_file_recognise(start))
+		file->kind = ORIGIN_PERF_DATA;
+	else
+		return false;
+	return true;
+}
+
+bool input_is_profile(const char *path)
+{
+	struct input_file file = { .name = path, .fd = -1 };
+	struct error *error = open_stream(&file, path);
+	bool is_profile = error || tell_kind(&file);
+	error_destroy(error_first(error, input_file_close(&file)));
+	return is_profile;
+}
+
+struct error *input_file_open(struct input_file *file, const char *path)
+{
+	*file = (struct input_file){ .name = path, .fd = -1 };
+	TRY(open_stream(file, path));
+	bool is_profile = tell_kind(file);
+	TRY(stream_error(file->stream));
+	if (!is_profile)
+		return refuse(file, stream_peek(file->stream, MAGIC_SIZE));
+	if (file->kind == ORIGIN_PERF_DATA) {
+		TRY(perf_file_open(&file->perf, file->stream, file->folder));
+		file->source = perf_source_create(&file->perf);
+	}
+	return NULL;
+}
+
+static struct error *read_perf_data(struct input_file *file, struct naming_options naming,
+				    struct profile *profile, struct sink *sink)
+{
+	/* `perf record --kcore` saves the kernel's symbols beside the data. */
+	AUTO_FREE char *kallsyms =
+		file->folder ? text_format("%s/kcore_dir/kallsyms", file->folder) : NULL;
+	if (kallsyms && !naming.kallsyms && access(kallsyms, R_OK) == 0)
+		naming.kallsyms = kallsyms;
+	return pipeline_run(file->source, &naming, profile, sink);
+}
+
+struct error *input_file_read(struct input_file *file, const struct naming_options *naming,
+			      struct profile *profile, struct sink *sink)
+{
+	profile->origin = file->kind;
+	if (file->kind == ORIGIN_SEAR)
+		return sear_file_read(file->stream, naming, profile, sink);
+	return read_perf_data(file, *naming, profile, sink);
+}
+
+struct error *input_file_close(struct input_file *file)
+{
+	if (file->source)
+		file->source->destroy(file->source);
+	perf_file_close(&file->perf);
+	struct error *error = file->gunzip ? gunzip_finish(file->gunzip) : NULL;
+	stream_deinit(&file->unpacked);
+	stream_deinit(&file->stored);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->folder);
+	return error;
+}

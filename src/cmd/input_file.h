@@ -1,0 +1,32 @@
+/* One input, opened and told by its content. Most commands want input_read() instead. */
+#pragma once
+
+#include "cmd/input.h"
+#include "format/perf/source.h"
+
+struct input_file {
+	const char *name; /* for messages */
+	enum profile_origin kind;
+	struct stream *stream; /* unpacked, if the file is gzipped */
+	/* Only for ORIGIN_PERF_DATA. Take records from one of them, not from both. */
+	struct perf_file perf;
+	struct source *source;
+
+	char *folder; /* of perf's directory form */
+	int fd;
+	struct stream stored, unpacked;
+	struct gunzip *gunzip;
+};
+
+/* The paths that the options name, or the default, with each folder of recordings listed. */
+MUST_USE struct error *input_list(const struct input_options *options, text_vector *paths);
+/* Whether it is a folder that holds one recording, as `perf record --threads` leaves. */
+bool input_is_directory_form(const char *path);
+/* False only if the file can be read and is of no kind that sear knows. */
+bool input_is_profile(const char *path);
+
+/* `path` outlives the file, which must not move, and which needs closing even after an error. */
+MUST_USE struct error *input_file_open(struct input_file *file, const char *path);
+MUST_USE struct error *input_file_read(struct input_file *file, const struct naming_options *naming,
+				       struct profile *profile, struct sink *sink);
+MUST_USE struct error *input_file_close(struct input_file *file);

@@ -1,0 +1,250 @@
+#include "format/perf/source.h"
+
+#include "event/decode.h"
+#include "event/order.h"
+#include "format/perf/swap.h"
+
+/* How many records without times are queued at once. */
+#define UNTIMED_BATCH 4096
+/* Input without rounds is held until it ends, but no more than this much of it in memory. */
+#define MOST_HELD_BYTES (1024 * MIB)
+
+/* The read values of one sample that have yet to become samples. */
+struct pending_values {
+	struct record record;
+	struct cursor values;
+	size_t id_offset, stride;
+};
+
+struct perf_source {
+	struct source source;
+	struct perf_file *file;
+	struct decoder decoder;
+	struct order_queue queue;
+	bool is_timed;
+	bool has_read_values;
+	bool has_ended;
+	/* Nothing read after a round's end is older than the newest record of the round before. */
+	u64 previous_round;
+	struct pending_values pending;
+	struct u64_map last_values;
+	u64 malformed, hardware_trace_bytes, described_events;
+};
+
+static void add_simpleperf_ids(struct perf_source *perf, struct cursor body)
+{
+	for (u64 left = cursor_u64(&body); left && cursor_left(&body); left--) {
+		u64 event = cursor_u64(&body);
+		u64 id = cursor_u64(&body);
+		if (event < perf->source.events.count)
+			decoder_add_id(&perf->decoder, id, event);
+	}
+}
+
+static void note_tool_record(struct perf_source *perf, const struct stored_record *record)
+{
+	struct perf_file *file = perf->file;
+	struct cursor body = cursor_at(record->raw, RECORD_HEADER_SIZE);
+	if (record->type == TOOL_RECORD_BUILD_ID)
+		perf_header_add_build_id(&file->header, load_u16(record->raw.data + sizeof(u32)),
+					 body);
+	else if (record->type == TOOL_RECORD_AUXTRACE)
+		perf->hardware_trace_bytes += record->payload.size;
+	else if (record->type == SIMPLEPERF_RECORD_EVENT_ID)
+		add_simpleperf_ids(perf, body);
+	else if (record->type == TOOL_RECORD_ATTR)
+		perf->described_events++;
+}
+
+/* Queues records, and returns the time up to which they are complete. */
+static u64 read_round(struct perf_source *perf)
+{
+	struct perf_file *file = perf->file;
+	struct stored_record record;
+	for (size_t count = 1; perf_file_next(file, &record); count++) {
+		u64 time = 0;
+		if (LIKELY(record.type < TOOL_RECORD_FIRST)) {
+			if (UNLIKELY(file->header.is_swapped))
+				swap_record(&perf->decoder, record.raw);
+			time = perf->is_timed ? decode_time(&perf->decoder, record.raw) : 0;
+		} else {
+			note_tool_record(perf, &record);
+		}
+		order_add(&perf->queue, time == UINT64_MAX ? 0 : time, record.raw.data,
+			  record.block);
+		if (record.type == TOOL_RECORD_FINISHED_ROUND && !file->parts.count) {
+			u64 complete = perf->previous_round;
+			perf->previous_round = perf->queue.newest;
+			return complete;
+		}
+		if (count % UNTIMED_BATCH == 0 && !perf->queue.newest)
+			return 0;
+		if (record.block && count % 64 == 0 && block_bytes_in_use() > MOST_HELD_BYTES &&
+		    !file->parts.count)
+			return perf->queue.newest;
+	}
+	perf->has_ended = true;
+	return UINT64_MAX;
+}
+
+static void start_values(struct perf_source *perf, const struct record *record)
+{
+	const struct perf_event_attr *attr = &perf->source.events.items[record->event].attr;
+	struct sample_extras extras;
+	decode_details(attr, record->raw, &extras);
+	size_t times = sizeof(u64) * (!!(attr->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+				      !!(attr->read_format & PERF_FORMAT_TOTAL_TIME_RUNNING));
+	bool is_group = attr->read_format & PERF_FORMAT_GROUP;
+	size_t id_offset = sizeof(u64) + (is_group ? 0 : times);
+	perf->pending = (struct pending_values){
+		.record = *record,
+		.values = cursor_at(extras.read_values, is_group ? sizeof(u64) + times : 0),
+		.id_offset = id_offset,
+		.stride = id_offset + sizeof(u64) * (attr->read_format & PERF_FORMAT_LOST ? 2 : 1),
+	};
+}
+
+/* Each counter weighs what it has counted since its last sample. */
+static bool next_value(struct perf_source *perf, struct record *record)
+{
+	struct pending_values *pending = &perf->pending;
+	const struct event *events = perf->source.events.items;
+	const struct perf_event_attr *leader = &events[pending->record.event].attr;
+	for (const u8 *entry; (entry = cursor_take(&pending->values, pending->stride));) {
+		u64 id = load_u64(entry + pending->id_offset);
+		const u32 *event = id_map_find(&perf->decoder.event_by_id, id);
+		if (!event)
+			continue;
+		/* An inherited counter has one id, and a count for each thread. */
+		u64 counter = leader->inherit ? pair_key(pending->record.tid, 0) ^ id : id;
+		u64 *last = u64_map_insert(&perf->last_values, counter, NULL);
+		u64 value = load_u64(entry);
+		u64 period = value >= *last ? value - *last : value;
+		*last = value;
+		if (!period)
+			continue;
+		*record = pending->record;
+		record->event = *event;
+		record->sample.period = period;
+		if (events[*event].attr.sample_regs_user != leader->sample_regs_user)
+			record->sample.registers = NULL;
+		return true;
+	}
+	return false;
+}
+
+static bool has_read_values(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
+}
+
+/* perf invents a fork for each task that already ran. Before 4.20 only its lack of a time tells. */
+static bool is_synthetic_fork(struct bytes raw)
+{
+	struct cursor time = cursor_at(raw, RECORD_HEADER_SIZE + 4 * sizeof(u32));
+	return load_u16(raw.data + sizeof(u32)) & PERF_RECORD_MISC_FORK_EXEC || !cursor_u64(&time);
+}
+
+/* False if it gives no record. */
+static bool decode_queued(struct perf_source *perf, const struct queued_record *queued,
+			  struct record *record)
+{
+	struct bytes raw = { queued->data,
+			     load_u16(queued->data + offsetof(struct perf_event_header, size)) };
+	if (UNLIKELY(load_u32(raw.data) >= TOOL_RECORD_FIRST)) {
+		*record = (struct record){
+			.kind = RECORD_OTHER, .pid = -1, .tid = -1, .cpu = -1, .raw = raw
+		};
+	} else if (UNLIKELY(!decode_record(&perf->decoder, raw, record))) {
+		perf->malformed++;
+		return false;
+	}
+	record->block = queued->block;
+	if (LIKELY(record->kind == RECORD_SAMPLE)) {
+		if (LIKELY(!perf->has_read_values) ||
+		    !has_read_values(&perf->source.events.items[record->event].attr))
+			return true;
+		start_values(perf, record);
+		return next_value(perf, record);
+	}
+	record->raw = raw;
+	if (record->kind == RECORD_MAPPING)
+		perf_header_identify(&perf->file->header, record);
+	else if (record->kind == RECORD_FORK)
+		record->task.is_synthetic = is_synthetic_fork(raw);
+	return true;
+}
+
+static void warn_of_omissions(struct perf_source *perf)
+{
+	const char *name = perf->file->stream->name;
+	if (perf->malformed)
+		warning("%s: skipped %" PRIu64 " malformed record%s", name, perf->malformed,
+			perf->malformed == 1 ? "" : "s");
+	if (perf->hardware_trace_bytes)
+		warning("%s: skipped %" PRIu64 " bytes of hardware trace, which sear does not "
+			"decode; `perf inject --itrace` turns them into samples",
+			name, perf->hardware_trace_bytes);
+	if (perf->described_events > perf->source.events.count)
+		warning("%s: skipped events that are described only after the first sample", name);
+	perf->malformed = perf->hardware_trace_bytes = perf->described_events = 0;
+}
+
+static struct error *next_record(struct source *source, struct record *record)
+{
+	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
+	if (UNLIKELY(cursor_left(&perf->pending.values)) && next_value(perf, record))
+		return NULL;
+	for (;;) {
+		const struct queued_record *queued = order_take(&perf->queue);
+		if (LIKELY(queued)) {
+			if (decode_queued(perf, queued, record))
+				return NULL;
+		} else if (!perf->has_ended) {
+			order_release(&perf->queue, read_round(perf));
+		} else {
+			warn_of_omissions(perf);
+			*record = (struct record){ .kind = RECORD_END };
+			return stream_error(perf->file->stream);
+		}
+	}
+}
+
+static void destroy(struct source *source)
+{
+	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
+	order_deinit(&perf->queue);
+	decoder_deinit(&perf->decoder);
+	u64_map_deinit(&perf->last_values);
+	event_list_deinit(&source->events);
+	facts_deinit(&source->facts);
+	free(perf);
+}
+
+static const struct arch *find_arch(const struct perf_header *header)
+{
+	const char *name = facts_get(&header->facts, FACT_ARCH);
+	if (header->is_swapped)
+		return NULL;
+	return name ? arch_by_name(name) : arch_of_host();
+}
+
+struct source *perf_source_create(struct perf_file *file)
+{
+	struct perf_source *perf = NEW(struct perf_source);
+	perf->file = file;
+	perf->source = (struct source){ .arch = find_arch(&file->header),
+					.next = next_record,
+					.destroy = destroy };
+	perf->pending.values = cursor_over(NULL, 0);
+	facts_add_all(&perf->source.facts, &file->header.facts);
+	vector_each(event, &file->header.events) {
+		event_list_add_copy(&perf->source.events, event);
+		perf->has_read_values |= has_read_values(&event->attr);
+		/* If only samples have times, sorting would put them after every mapping. */
+		perf->is_timed |=
+			event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
+	}
+	decoder_init(&perf->decoder, &perf->source.events);
+	return &perf->source;
+}

@@ -1,0 +1,12 @@
+/* A perf.data as a source of decoded records in order of time. */
+#pragma once
+
+#include "event/source.h"
+#include "format/perf/file.h"
+
+/*
+ * The file outlives the source. The records that perf adds to the kernel's come as RECORD_OTHER,
+ * as soon as they are read. A sample with read values comes once for each counter that moved,
+ * each time with the same `raw`.
+ */
+NEVER_NULL struct source *perf_source_create(struct perf_file *file);
