@@ -8,6 +8,14 @@
 void close_indirect(const int *fd);
 #define AUTO_CLOSE CLEANUP(close_indirect)
 
+/* Moves a descriptor out of its variable. */
+static inline int file_take(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
 /* Returns 0 or an errno. */
 int file_write_all(int fd, const void *data, size_t size);
 /* Fewer than `size` bytes only at the end of the file; -1 with errno on failure. */

@@ -30,6 +30,7 @@ struct resolved_target {
 	int_vector cpus; /* those of -C, or all that are online */
 	int_vector processes; /* that run already and belong to the target */
 	bool is_command; /* the one scope is the waiting child: enable on exec */
+	bool has_single_threads; /* some of `processes` have threads that are left out */
 	bool is_per_cpu; /* whole CPUs or cgroups, not threads */
 };
 

@@ -1,0 +1,59 @@
+#include "cmd/target_options.h"
+
+#include "base/text.h"
+
+#define FIELD(name) offsetof(struct target, name)
+
+const struct option target_options[] = {
+	{ 'p', "pid", "PIDS", option_numbers, FIELD(pids),
+	  "running processes, with their later threads and children" },
+	{ 't', "tid", "TIDS", option_numbers, FIELD(tids),
+	  "running threads, with those that they start" },
+	{ 'u', "uid", "USER", option_text, FIELD(user), "the running processes of a user" },
+	{ 'a', "all-cpus", NULL, option_flag, FIELD(all_cpus), "the whole machine" },
+	{ 'C', "cpu", "CPUS", option_numbers, FIELD(cpus), "only these CPUs: 0,2-3" },
+	{ 'i', "no-inherit", NULL, option_flag, FIELD(no_inherit),
+	  "leave out children and later threads" },
+	{ 0 },
+};
+
+const struct option duration_options[] = {
+	{ 0, "duration", "TIME", option_seconds, FIELD(duration),
+	  "stop after this long: 10, 500ms, 5m" },
+	{ 0 },
+};
+
+/* "-ag dwarf -- sleep 120" is copied from page to page, but -g takes no value. */
+static struct error *check_call_graph_slip(const struct invocation *call)
+{
+	const char *first = call->words[0];
+	bool is_mode = text_equal(first, "dwarf") || text_starts_with(first, "dwarf,") ||
+		       text_equal(first, "fp") || text_equal(first, "lbr");
+	AUTO_OUTPUT struct output line = OUTPUT_IN_MEMORY;
+	bool is_slip = false;
+	for (char **word = call->argv + 1; is_mode && *word; word++) {
+		if (*word == first && word[-1][0] == '-' && text_ends_with(word[-1], "g")) {
+			is_slip = true;
+			output_text(&line, " --call-graph");
+		}
+		output_format(&line, " %s", *word);
+	}
+	if (!is_slip)
+		return NULL;
+	return error_hint(
+		error_usage("-g takes no value, so '%s' would be run as a program", first),
+		"the right line is: sear%s", output_contents(&line));
+}
+
+struct error *target_finish(struct target *target, const struct invocation *call)
+{
+	if (call->word_count) {
+		TRY(check_call_graph_slip(call));
+		target->command = call->words;
+	}
+	if (target->all_cpus && (target->pids.count || target->tids.count || target->user)) {
+		warning("-p, -t and -u override -a");
+		target->all_cpus = false;
+	}
+	return NULL;
+}

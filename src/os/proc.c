@@ -1,0 +1,66 @@
+#include "os/proc.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static void list_numbers(const char *path, int_vector *numbers)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	u64 number;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (parse_unsigned(entry->d_name, &number))
+			vector_push(numbers, (int)number);
+	closedir(folder);
+}
+
+void proc_list_processes(int_vector *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void proc_list_threads(int pid, int_vector *tids)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+	list_numbers(path, tids);
+}
+
+void proc_online_cpus(int_vector *cpus)
+{
+	AUTO_FREE char *online = file_text("/sys/devices/system/cpu/online");
+	if (online && parse_number_list(online, cpus))
+		return;
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+		vector_push(cpus, cpu);
+}
+
+/* What follows "NAME:" and its tab, or NULL. The first line, with the thread's name, is skipped. */
+static const char *status_value(const char *status, const char *name)
+{
+	AUTO_FREE char *label = text_format("\n%s:\t", name);
+	const char *line = status ? strstr(status, label) : NULL;
+	return line ? line + strlen(label) : NULL;
+}
+
+s64 proc_status_number(int tid, const char *name)
+{
+	AUTO_FREE char *status = file_text("/proc/%d/status", tid);
+	const char *value = status_value(status, name);
+	return value ? strtoll(value, NULL, 10) : -1;
+}
+
+bool proc_thread_is_alive(int tid)
+{
+	AUTO_FREE char *status = file_text("/proc/%d/status", tid);
+	const char *state = status_value(status, "State");
+	return state && *state != 'Z' && *state != 'X';
+}
+
+bool proc_process_is_alive(int pid)
+{
+	return proc_thread_is_alive(pid) || proc_status_number(pid, "Threads") > 1;
+}
