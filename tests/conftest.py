@@ -5,6 +5,8 @@ import pytest
 
 from support import PROGRAMS, run
 
+pytest_plugins = ["guest", "sanitizers"]
+
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40,
     suppress_health_check=list(hypothesis.HealthCheck))

@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 CORPUS = ROOT.parent / "shared" / "corpus"
 SEAR = str(Path(os.environ.get("SEAR", ROOT / "build" / "sear")).resolve())
+# "address" or "thread" when that binary is built with a sanitizer.
+SANITIZER = os.environ.get("SEAR_SANITIZER")
 # Programs that Debian lacks, one folder each; `./dev test` installs them.
 TOOLS = Path(os.environ.get("SEAR_DEV_CACHE", Path.home() / ".cache" / "sear-dev"))
 AS_NOBODY = ["setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups"]
@@ -75,7 +77,8 @@ class Stacks(collections.Counter):
 
 
 def folded(path="profile.sear", *flags):
-    return Stacks.parse(sear("export", "--format", "folded", "--samples", "-i", path, *flags).stdout)
+    exported = sear("export", "--format", "folded", "--samples", "-i", path, *flags)
+    return Stacks.parse(exported.stdout)
 
 
 def profile(*arguments, **options):

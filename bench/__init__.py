@@ -1,0 +1,1 @@
+"""sear's benchmark. Run it with ./dev bench."""

@@ -1,0 +1,1 @@
+"""One file of cases for each area. Every file here is loaded."""
