@@ -48,7 +48,6 @@ def flame_dwarf() -> Iterator[Row]:
     for script in [STACKCOLLAPSE, FLAMEGRAPH]:
         if not script.exists():
             raise Unavailable(script.name)
-FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
     scripts = pipeline(
         [inputs.program("perf"), "script", "-i", path, "--no-inline", "-s", STACKCOLLAPSE],
         ["perl", FLAMEGRAPH])
