@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "event/tracepoint.h"
 #include "os/event_parse.h"
 #include "os/event_parser.h"
 
@@ -25,21 +26,6 @@ static bool is_name_character(char character)
 	return isalnum((u8)character) || character == '_';
 }
 
-/* From lines such as "\tfield:char comm[16];\toffset:8;". */
-static void list_fields(const char *format, text_vector *fields)
-{
-	for (const char *at = format; (at = strstr(at, "\tfield:")); at++) {
-		const char *end = strchrnul(at, ';');
-		if (end[-1] == ']')
-			while (end > at && *end != '[')
-				end--;
-		const char *start = end;
-		while (start > at && is_name_character(start[-1]))
-			start--;
-		vector_push(fields, text_copy_sized(start, end - start));
-	}
-}
-
 static struct error *check_field(const struct event *event, const char *name)
 {
 	static const char *const of_every_event[] = { "cpu",  "CPU",	    "common_cpu", "comm",
@@ -47,16 +33,18 @@ static struct error *check_field(const struct event *event, const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(of_every_event); i++)
 		if (text_equal(name, of_every_event[i]))
 			return NULL;
-	CLEANUP(text_vector_deinit) text_vector fields = { 0 };
-	list_fields(event->format, &fields);
+	CLEANUP(tracepoint_deinit) struct tracepoint tracepoint;
+	tracepoint_init(&tracepoint, event);
+	if (tracepoint_find(&tracepoint, name))
+		return NULL;
+	AUTO_VECTOR text_vector fields = { 0 };
 	AUTO_FREE char *known = text_copy("its fields are:");
-	vector_each(field, &fields) {
-		if (text_equal(*field, name))
-			return NULL;
-		if (text_starts_with(*field, "common_") && !text_equal(*field, "common_pid"))
+	vector_each(field, &tracepoint.fields) {
+		if (field->is_common && !text_equal(field->name, "common_pid"))
 			continue;
+		vector_push(&fields, field->name);
 		AUTO_FREE char *before = known;
-		known = text_format("%s %s", before, *field);
+		known = text_format("%s %s", before, field->name);
 	}
 	struct error *error = error_usage("%s has no field '%s'", event->name, name);
 	return error_hint(hint_nearest(error, name, &fields), "%s", known);
