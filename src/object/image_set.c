@@ -1,0 +1,90 @@
+#include "base/output.h"
+#include "object/image_state.h"
+
+struct image_set *image_set_create(const struct naming_options *options)
+{
+	struct image_set *set = NEW(struct image_set);
+	if (options)
+		set->options = *options;
+	if (set->options.symfs && !set->options.symfs[0])
+		set->options.symfs = NULL;
+	pthread_mutex_init(&set->lock, NULL);
+	pthread_mutex_init(&set->kernel_lock, NULL);
+	image_set_add(set, &(struct image_spec){ .kind = IMAGE_NONE, .path = "[unknown]" });
+	return set;
+}
+
+void image_set_destroy(struct image_set *set)
+{
+	if (!set)
+		return;
+	vector_each(state, &set->images) {
+		image_unload(*state);
+		pthread_mutex_destroy(&(*state)->lock);
+		free(*state);
+	}
+	kernel_sources_destroy(set);
+	vector_deinit(&set->images);
+	span_map_deinit(&set->ids);
+	arena_deinit(&set->keys);
+	pthread_mutex_destroy(&set->lock);
+	pthread_mutex_destroy(&set->kernel_lock);
+	free(set);
+}
+
+static void write_key(struct output *key, const struct image_spec *spec)
+{
+	output_char(key, (char)spec->kind);
+	output_u64(key, (uintptr_t)spec->live_key);
+	if (spec->live_key || spec->kind == IMAGE_NONE)
+		return;
+	output_bytes(key, spec->build_id.bytes, BUILD_ID_CAPACITY);
+	output_u64(key, spec->kind == IMAGE_KERNEL || spec->kind == IMAGE_MODULE ? spec->start : 0);
+	output_char(key, (char)spec->is_running);
+	output_text(key, spec->path ? spec->path : "");
+}
+
+static struct image_state *add_image(struct image_set *set, const struct image_spec *spec)
+{
+	struct image_state *state = NEW(struct image_state);
+	state->set = set;
+	state->spec = *spec;
+	state->spec.path = arena_text(&set->keys, spec->path ? spec->path : "");
+	if (spec->anchor)
+		state->spec.anchor = arena_text(&set->keys, spec->anchor);
+	if (spec->live_key)
+		state->stamp = file_stamp_of(spec->fd);
+	else
+		state->spec.fd = state->spec.root = -1;
+	state->image =
+		(struct image){ set->images.count, spec->kind, state->spec.path, spec->build_id };
+	pthread_mutexattr_t recursive;
+	pthread_mutexattr_init(&recursive);
+	pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(&state->lock, &recursive);
+	pthread_mutexattr_destroy(&recursive);
+	vector_push(&set->images, state);
+	return state;
+}
+
+struct image *image_set_add(struct image_set *set, const struct image_spec *spec)
+{
+	HOLD_LOCK(&set->lock);
+	if (spec->kind == IMAGE_GENERATED)
+		return &add_image(set, spec)->image;
+	AUTO_OUTPUT struct output text = OUTPUT_IN_MEMORY;
+	write_key(&text, spec);
+	struct bytes key = { (const u8 *)text.data, text.size };
+	const u32 *known = span_map_find(&set->ids, key);
+	if (known)
+		return &set->images.items[*known]->image;
+	key.data = arena_copy(&set->keys, key.data, key.size);
+	*span_map_insert(&set->ids, key, NULL) = set->images.count;
+	return &add_image(set, spec)->image;
+}
+
+struct image *image_set_get(struct image_set *set, u32 id)
+{
+	HOLD_LOCK(&set->lock);
+	return &set->images.items[id < set->images.count ? id : 0]->image;
+}

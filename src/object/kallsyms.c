@@ -1,0 +1,245 @@
+#include "object/kallsyms.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "base/sort.h"
+#include "base/stream.h"
+#include "base/text.h"
+#include "object/symbol_table.h"
+
+#define SMALLEST_PAGE 4096
+#define LONGEST_LINE (4 * KIB)
+#define MOST_STRINGS (256 * MIB)
+/* kallsyms gives no sizes. No function is longer than this, so a longer gap is something else. */
+#define LONGEST_FUNCTION (256 * KIB)
+
+struct line {
+	u64 address;
+	u32 name, owner;
+	char type;
+};
+
+struct parser {
+	VECTOR(struct line) lines;
+	struct output strings;
+	u32 last_owner;
+	bool has_hidden_lines;
+};
+
+static u32 add_text(struct parser *parser, const char *text, size_t length)
+{
+	u32 offset = parser->strings.size;
+	output_bytes(&parser->strings, text, length);
+	output_char(&parser->strings, '\0');
+	return offset;
+}
+
+static u32 add_owner(struct parser *parser, const char *text, size_t length)
+{
+	const char *last = parser->strings.data + parser->last_owner;
+	if (strlen(last) != length || memcmp(last, text, length) != 0)
+		parser->last_owner = add_text(parser, text, length);
+	return parser->last_owner;
+}
+
+static const char *parse_address(const char *at, const char *end, u64 *address)
+{
+	for (*address = 0; at < end; at++) {
+		unsigned digit = (u8)*at - '0';
+		unsigned letter = ((u8)*at | 0x20) - 'a';
+		if (digit >= 10 && letter >= 6)
+			break;
+		*address = *address << 4 | (digit < 10 ? digit : letter + 10);
+	}
+	return at;
+}
+
+/* "ffffffffc0201000 t name\t[owner]". Any other line is skipped. */
+static void parse_line(struct parser *parser, const char *at, const char *end)
+{
+	struct line line = { 0 };
+	const char *digits = at;
+	at = parse_address(at, end, &line.address);
+	if (at == digits || end - at < 4 || at[0] != ' ' || at[2] != ' ')
+		return;
+	line.type = at[1];
+	const char *name = at + 3;
+	parser->has_hidden_lines |= !line.address;
+	if (!line.address || (line.type | 0x20) == 'a' || *name == '$' || *name == '.')
+		return;
+	for (at = name; at < end && (u8)*at > ' ';)
+		at++;
+	line.name = add_text(parser, name, at - name);
+	const char *open = memchr(at, '[', end - at);
+	const char *close = open ? memchr(open, ']', end - open) : NULL;
+	if (close)
+		line.owner = add_owner(parser, open + 1, close - open - 1);
+	vector_push(&parser->lines, line);
+}
+
+static int parse_stream(struct parser *parser, struct stream *stream)
+{
+	struct bytes text = stream_peek(stream, 3);
+	if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+		stream_consume(stream, 3);
+	while ((text = stream_peek(stream, LONGEST_LINE)).size) {
+		const char *start = (const char *)text.data;
+		const char *newline = memchr(start, '\n', text.size);
+		parse_line(parser, start, newline ? newline : start + text.size);
+		stream_consume(stream, newline ? (size_t)(newline + 1 - start) : text.size);
+		if (stream->position > MOST_STRINGS)
+			return EFBIG;
+	}
+	return stream->failure;
+}
+
+static bool is_code(const struct line *line)
+{
+	return (line->type | 0x20) == 't' || (line->type | 0x20) == 'w';
+}
+
+static bool ends_code(const char *name)
+{
+	return text_equal(name, "_etext") || text_equal(name, "_einittext");
+}
+
+/* The linker script's labels, which share their address with a function. */
+static bool is_label(const char *name)
+{
+	return text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end") ||
+	       text_equal(name, "_text") || text_equal(name, "_stext") ||
+	       text_equal(name, "_sinittext");
+}
+
+/* A system call's stubs share one address; that of this machine's own calling convention wins. */
+static int rank_of(const char *name)
+{
+	if (is_label(name))
+		return 3;
+	if (text_starts_with(name, "__ia32_") || text_starts_with(name, "__pi_"))
+		return 2;
+	return 1;
+}
+
+static struct symbol as_symbol(const struct parser *parser, const struct line *line)
+{
+	u8 standing = line->type == 'T' ? STANDING_GLOBAL : STANDING_LOCAL;
+	/* A weak name here is a stand-in that shares its code with others. */
+	return (struct symbol){ .name = parser->strings.data + line->name,
+				.standing = line->type == 'W' ? STANDING_LOCAL + 1 : standing };
+}
+
+static bool is_better(const struct parser *parser, const struct line *a, const struct line *b)
+{
+	struct symbol first = as_symbol(parser, a);
+	struct symbol second = as_symbol(parser, b);
+	int order = COMPARE(rank_of(first.name), rank_of(second.name));
+	return order ? order < 0 : symbol_is_better(&first, &second);
+}
+
+static u32 size_of(const struct parser *parser, const struct line *line, const struct line *next)
+{
+	if (ends_code(parser->strings.data + line->name))
+		return 0;
+	u64 gap = next ? next->address - line->address : UINT64_MAX;
+	bool is_last =
+		!next || is_code(line) != is_code(next) || gap > LONGEST_FUNCTION ||
+		!text_equal(parser->strings.data + line->owner, parser->strings.data + next->owner);
+	u64 to_next_page_end = 2 * (u64)SMALLEST_PAGE - line->address % SMALLEST_PAGE;
+	return is_last ? MIN(gap, to_next_page_end) : gap;
+}
+
+static void build_table(struct kallsyms *table, struct parser *parser)
+{
+	const size_t count = parser->lines.count;
+	const struct line *lines = parser->lines.items;
+	AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){ lines[i].address, i };
+	sort_keyed(order, count);
+	struct kernel_symbol *symbols = NEW_ARRAY(struct kernel_symbol, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct line *line = &lines[order[i].value];
+		const struct line *next = i + 1 < count ? &lines[order[i + 1].value] : NULL;
+		if (next && next->address == line->address && is_better(parser, line, next)) {
+			order[i + 1].value = order[i].value;
+			const struct line *worse = next;
+			next = line;
+			line = worse;
+		}
+		symbols[i] = (struct kernel_symbol){ line->address, size_of(parser, line, next),
+						     line->name, line->owner };
+	}
+	table->symbols = symbols;
+	table->count = count;
+	table->strings = (struct bytes){ (const u8 *)parser->strings.data, parser->strings.size };
+	parser->strings = OUTPUT_IN_MEMORY;
+}
+
+int kallsyms_read(struct kallsyms *table, const char *path)
+{
+	*table = (struct kallsyms){ 0 };
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	struct parser parser = { .strings = OUTPUT_IN_MEMORY };
+	add_text(&parser, "", 0);
+	struct stream stream;
+	stream_init(&stream, fd, path);
+	int failure = parse_stream(&parser, &stream);
+	if (!failure && parser.lines.count)
+		build_table(table, &parser);
+	table->is_restricted = !parser.lines.count && parser.has_hidden_lines;
+	stream_deinit(&stream);
+	vector_deinit(&parser.lines);
+	output_deinit(&parser.strings);
+	return failure;
+}
+
+void kallsyms_deinit(struct kallsyms *table)
+{
+	if (table->mapping.size) {
+		file_unmap(&table->mapping);
+	} else {
+		free((void *)table->symbols);
+		free((void *)table->strings.data);
+	}
+	*table = (struct kallsyms){ 0 };
+}
+
+const struct kernel_symbol *kallsyms_find(const struct kallsyms *table, u64 address)
+{
+	size_t after = 0;
+	for (size_t high = table->count; after < high;) {
+		size_t middle = after + (high - after) / 2;
+		if (table->symbols[middle].start <= address)
+			after = middle + 1;
+		else
+			high = middle;
+	}
+	if (!after)
+		return NULL;
+	const struct kernel_symbol *symbol = &table->symbols[after - 1];
+	return address - symbol->start < symbol->size ? symbol : NULL;
+}
+
+bool kallsyms_address_of(const struct kallsyms *table, const char *name, u64 *address)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (text_equal(kallsyms_text(table, table->symbols[i].name), name)) {
+			*address = table->symbols[i].start;
+			return true;
+		}
+	return false;
+}
+
+u64 kallsyms_start_of(const struct kallsyms *table, const char *owner)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (text_equal(kallsyms_text(table, table->symbols[i].owner), owner))
+			return table->symbols[i].start;
+	return 0;
+}

@@ -1,0 +1,149 @@
+#include "object/lazy_section.h"
+
+#include <libdeflate.h>
+#include <limits.h>
+#include <sys/mman.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#define COMPRESS_ZSTD 2
+#define ZLIB_HEADER_SIZE 2
+/* Deflate cannot do better, and real debug information comes nowhere near with zstd either. */
+#define HIGHEST_RATIO 1032
+#define STEP (16 * KIB)
+/* libdeflate is this many times as fast as zlib, but cannot stop halfway. */
+#define WHOLE_SPEEDUP 3
+
+static void expect_compressed(struct lazy_section *section, u32 method, u64 size,
+			      struct cursor *rest)
+{
+	section->compressed = cursor_bytes(rest, cursor_left(rest));
+	section->method = method;
+	if (section->compressed.size > ZLIB_HEADER_SIZE && size < SIZE_MAX / 2 &&
+	    size / HIGHEST_RATIO <= section->compressed.size &&
+	    (method == ELFCOMPRESS_ZLIB || method == COMPRESS_ZSTD))
+		section->size = size;
+}
+
+static void init_old_form(struct lazy_section *section, const struct elf_file *file,
+			  const char *name)
+{
+	AUTO_FREE char *old_name = text_format(".z%s", name + 1);
+	struct cursor cursor = cursor_at(elf_bytes_named(file, old_name), 0);
+	const u8 *magic = cursor_take(&cursor, 4);
+	u64 size = __builtin_bswap64(cursor_u64(&cursor));
+	if (magic && memcmp(magic, "ZLIB", 4) == 0)
+		expect_compressed(section, ELFCOMPRESS_ZLIB, size, &cursor);
+}
+
+void lazy_section_init(struct lazy_section *section, const struct elf_file *file, const char *name)
+{
+	*section = (struct lazy_section){ 0 };
+	const struct elf_section *found = elf_section_named(file, name);
+	if (!found) {
+		init_old_form(section, file, name);
+	} else if (found->flags & SHF_COMPRESSED) {
+		struct cursor cursor = cursor_at(found->bytes, 0);
+		u32 method = (u32)cursor_word(&cursor, file->word_size);
+		u64 size = cursor_word(&cursor, file->word_size);
+		cursor_word(&cursor, file->word_size);
+		expect_compressed(section, method, size, &cursor);
+	} else {
+		section->ready = found->bytes;
+		section->size = found->bytes.size;
+	}
+}
+
+static void end_stream(struct lazy_section *section)
+{
+	if (section->stream)
+		inflateEnd(section->stream);
+	free(section->stream);
+	section->stream = NULL;
+}
+
+void lazy_section_deinit(struct lazy_section *section)
+{
+	end_stream(section);
+	if (section->mapped_size)
+		munmap((void *)section->ready.data, section->mapped_size);
+	*section = (struct lazy_section){ 0 };
+}
+
+static bool reserve(struct lazy_section *section)
+{
+	if (section->mapped_size)
+		return true;
+	void *room = mmap(NULL, section->size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (room == MAP_FAILED)
+		return false;
+	section->ready.data = room;
+	section->mapped_size = section->size;
+	return true;
+}
+
+static bool inflate_whole(struct lazy_section *section)
+{
+	void *room = (void *)section->ready.data;
+	struct bytes from = section->compressed;
+	bool is_whole;
+	madvise(room, section->size, MADV_HUGEPAGE);
+	if (section->method == COMPRESS_ZSTD) {
+		is_whole =
+			ZSTD_decompress(room, section->size, from.data, from.size) == section->size;
+	} else {
+		struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+		if (!inflater)
+			memory_exhausted();
+		is_whole = libdeflate_zlib_decompress(inflater, from.data, from.size, room,
+						      section->size, NULL) == LIBDEFLATE_SUCCESS;
+		libdeflate_free_decompressor(inflater);
+	}
+	if (is_whole)
+		section->ready.size = section->size;
+	return is_whole;
+}
+
+static bool inflate_part(struct lazy_section *section, u64 end)
+{
+	if (!section->stream) {
+		section->stream = NEW(z_stream);
+		section->stream->next_in = section->compressed.data + ZLIB_HEADER_SIZE;
+		section->stream->avail_in = section->compressed.size - ZLIB_HEADER_SIZE;
+		section->stream->next_out = (u8 *)section->ready.data;
+		if (inflateInit2(section->stream, -MAX_WBITS) != Z_OK)
+			return false;
+	}
+	end = MIN(align_up(end, STEP), section->size);
+	section->stream->avail_out = end - section->ready.size;
+	inflate(section->stream, Z_SYNC_FLUSH);
+	section->ready.size = end - section->stream->avail_out;
+	return section->ready.size == end;
+}
+
+void lazy_section_inflate(struct lazy_section *section, u64 end)
+{
+	if (end <= section->ready.size)
+		return;
+	bool wants_whole = section->method != ELFCOMPRESS_ZLIB ||
+			   end > section->size / WHOLE_SPEEDUP || section->size > UINT_MAX ||
+			   section->compressed.size > UINT_MAX;
+	if (!reserve(section) ||
+	    !(wants_whole ? inflate_whole(section) : inflate_part(section, end)))
+		section->size = section->ready.size;
+	if (section->ready.size == section->size)
+		end_stream(section);
+}
+
+const char *lazy_section_text(struct lazy_section *section, u64 offset)
+{
+	for (u64 size = 256;; size *= 16) {
+		struct cursor cursor = lazy_section_at(section, offset, size);
+		const char *text = cursor_text(&cursor);
+		if (!cursor.failed || section->ready.size == section->size ||
+		    offset >= section->size)
+			return text;
+	}
+}
