@@ -27,9 +27,9 @@ struct command {
 };
 
 /* The linker gathers the table of commands from these. */
-#define REGISTER_COMMAND(command)                               \
-	static const struct command *const registered_##command \
-		__attribute__((used, section("sear_commands"))) = &(command)
+#define REGISTER_COMMAND(variable)                               \
+	static const struct command *const registered_##variable \
+		__attribute__((used, section("sear_commands"))) = &(variable)
 
 typedef VECTOR(const struct command *) command_list;
 
