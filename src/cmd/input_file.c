@@ -82,6 +82,8 @@ static bool tell_kind(struct input_file *file)
 		file->kind = ORIGIN_SEAR;
 	else if (perf_file_recognise(start))
 		file->kind = ORIGIN_PERF_DATA;
+	else if (text_file_recognise(file->stream, &file->text))
+		file->kind = file->text.kind;
 	else
 		return false;
 	return true;
@@ -128,6 +130,10 @@ struct error *input_file_read(struct input_file *file, const struct naming_optio
 	profile->origin = file->kind;
 	if (file->kind == ORIGIN_SEAR)
 		return sear_file_read(file->stream, naming, profile, sink);
+	if (file->kind == ORIGIN_SCRIPT)
+		return script_text_read(file->stream, &file->text, naming, profile, sink);
+	if (file->kind == ORIGIN_FOLDED)
+		return folded_text_read(file->stream, &file->text, profile, sink);
 	return read_perf_data(file, *naming, profile, sink);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cmd/input.h"
 #include "format/perf/source.h"
+#include "format/text/text_file.h"
 
 struct input_file {
 	const char *name; /* for messages */
@@ -12,6 +13,7 @@ struct input_file {
 	struct perf_file perf;
 	struct source *source;
 
+	struct text_shape text;
 	char *folder; /* of perf's directory form */
 	int fd;
 	struct stream stored, unpacked;
