@@ -108,7 +108,7 @@ static void select_samples(struct filter *filter, const struct profile *profile,
 			vector_push(&filter->batch, *sample);
 		else
 			amount_add(vector_at(&filter->hidden, sample->event),
-				   (struct amount){ 1, sample->weight });
+				   (struct amount){ sample_count(sample), sample->weight });
 	}
 }
 

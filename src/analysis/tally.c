@@ -36,9 +36,10 @@ void tally_add(struct tally *tally, const struct sample *sample, u32 detail)
 		.detail = detail,
 	};
 	struct tally_row *row = find_row(tally, find_context(tally, context), sample->stack);
-	struct amount amount = { 1, sample->weight };
+	struct amount amount = { sample_count(sample), sample->weight };
 	amount_add(&row->amount, amount);
-	row->weight_squares += (double)sample->weight * (double)sample->weight;
+	row->weight_squares +=
+		(double)sample->weight * (sample->is_sum ? 1 : (double)sample->weight);
 	amount_add(vector_at(&tally->events, sample->event), amount);
 }
 

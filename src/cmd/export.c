@@ -53,6 +53,8 @@ static const struct option options[] = {
 	  "folded: count samples instead of adding up their periods" },
 	{ 0, "mark", NULL, option_flag, FIELD(marks),
 	  "folded: put _[k], _[j] and _[i] after kernel, JIT and inlined frames" },
+	{ 0, "stackcollapse", NULL, option_flag, FIELD(as_stackcollapse),
+	  "folded: name frames as FlameGraph's stackcollapse-perf.pl does" },
 	{ 0 },
 };
 

@@ -10,6 +10,7 @@ struct export_settings {
 	const char *output;
 	bool counts_samples;
 	bool marks;
+	bool as_stackcollapse;
 };
 
 struct export_format {

@@ -67,6 +67,8 @@ struct location {
 };
 
 #define NO_SYMBOL_OFFSET UINT32_MAX
+/* Only in unnamed frames: the text of an old perf had a blank for the symbol, not "[unknown]". */
+#define BLANK_SYMBOL_OFFSET (UINT32_MAX - 1)
 
 struct frame {
 	u64 offset; /* in a file; an address for the kernel and for generated code */

@@ -8,9 +8,9 @@ struct error *profile_deliver(struct profile *profile, struct sink *sink,
 	vector_resize(&profile->stack_samples, profile->stacks.count);
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
 		struct event_totals *totals = &profile->totals.items[sample->event];
-		totals->samples++;
+		totals->samples += sample_count(sample);
 		totals->weight += sample->weight;
-		profile->stack_samples.items[sample->stack]++;
+		profile->stack_samples.items[sample->stack] += sample_count(sample);
 		if (sample->time && (!profile->first_time || sample->time < profile->first_time))
 			profile->first_time = sample->time;
 		profile->last_time = MAX(profile->last_time, sample->time);

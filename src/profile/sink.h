@@ -29,8 +29,14 @@ struct sample {
 	u32 stack; /* its frame is the sampled one; 0 only for text that gave no address */
 	s32 cpu; /* -1 when unknown */
 	u16 event;
+	bool is_sum; /* a line of folded text: it stands for `weight` samples */
 	const struct payload *payload; /* mostly NULL; lasts for the call */
 };
+
+static inline u64 sample_count(const struct sample *sample)
+{
+	return sample->is_sum ? sample->weight : 1;
+}
 
 /* What happened between samples. Fields that do not apply are 0. */
 struct task_event {

@@ -1,5 +1,7 @@
 #include "view/folded.h"
 
+#include <math.h>
+
 #include "base/escape.h"
 
 static void write_name(struct output *name, const char *text, char space)
@@ -84,6 +86,22 @@ static void push_children(step_stack *steps, const struct call_tree *tree,
 		      compare_steps_backwards);
 }
 
+void folded_write_count(struct output *out, const struct event *event, u64 count)
+{
+	bool has_fractions = !event->unit && event->scale >= 1e-9 && event->scale < 1;
+	u64 units = has_fractions ? (u64)llround(1 / event->scale) : 1;
+	output_char(out, ' ');
+	output_decimal(out, count / units, 0);
+	u64 fraction = count % units;
+	if (fraction)
+		output_char(out, '.');
+	for (; fraction && units >= 10; fraction %= units) {
+		units /= 10;
+		output_decimal(out, fraction / units, 0);
+	}
+	output_char(out, '\n');
+}
+
 void folded_write(struct output *out, const struct profile *profile, const struct tally *tally,
 		  u32 event, const struct namer *namer, bool counts_samples)
 {
@@ -105,8 +123,6 @@ void folded_write(struct output *out, const struct profile *profile, const struc
 			continue;
 		}
 		output_bytes(out, line.data, line.size);
-		output_char(out, ' ');
-		output_decimal(out, step.value, 0);
-		output_char(out, '\n');
+		folded_write_count(out, &profile->events.items[event], step.value);
 	}
 }

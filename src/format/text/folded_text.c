@@ -151,6 +151,7 @@ static struct error *deliver(struct folded_reader *reader, const char *name, str
 				vector_push(&samples, (struct sample){ .weight = weight,
 								       .stack = row->stack,
 								       .cpu = -1,
+								       .is_sum = true,
 								       .event = event });
 		}
 	}

@@ -1,7 +1,6 @@
 #include "format/text/script_frames.h"
 
 #include "base/text.h"
-#include "format/text/text_file.h"
 
 #define MOST_INLINED 64
 #define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)

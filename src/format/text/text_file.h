@@ -4,9 +4,6 @@
 #include "format/text/lines.h"
 #include "profile/sink.h"
 
-/* The `symbol_offset` of a frame whose symbol was left blank, as perf before 3.3 left them. */
-#define BLANK_SYMBOL_OFFSET (NO_SYMBOL_OFFSET - 1)
-
 /* What the start of the text shows of it. */
 struct text_shape {
 	enum profile_origin kind; /* ORIGIN_SCRIPT or ORIGIN_FOLDED */
