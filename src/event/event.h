@@ -5,6 +5,9 @@
 
 #include "base/vector.h"
 
+/* The most that attr.sample_stack_user can be: a record has a 16-bit size. */
+#define LARGEST_STACK_COPY 65528U
+
 /* Figures that sear measures itself; nothing is opened for them. */
 enum tool_event { TOOL_NONE, TOOL_DURATION_TIME, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
 

@@ -77,6 +77,9 @@ struct mapping_record {
 	bool is_executable;
 };
 
+/* False for anonymous memory, in any of the ways that the kernel spells it, and for the vDSO. */
+bool mapping_has_file(const struct mapping_record *mapping);
+
 struct record {
 	enum record_kind kind;
 	u16 event; /* index in the source's events */

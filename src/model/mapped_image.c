@@ -1,0 +1,70 @@
+#include "model/mapped_image.h"
+
+#include "base/text.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define GUEST_KERNEL_PREFIX "[guest.kernel"
+
+bool mapping_is_kernel_side(const struct record *record)
+{
+	return record->mode == PERF_RECORD_MISC_KERNEL ||
+	       record->mode == PERF_RECORD_MISC_GUEST_KERNEL || record->pid == -1;
+}
+
+static void describe_kernel_side(const struct mapping_record *mapping, struct image_spec *spec)
+{
+	spec->kind = IMAGE_MODULE;
+	spec->start = mapping->start;
+	if (text_starts_with(mapping->path, GUEST_KERNEL_PREFIX)) {
+		spec->kind = IMAGE_ANONYMOUS;
+		spec->path = "[guest.kernel.kallsyms]";
+	} else if (text_starts_with(mapping->path, KERNEL_PATH)) {
+		/* perf appends a symbol's name to the path, and puts its address in the offset. */
+		const char *anchor = mapping->path + strlen(KERNEL_PATH);
+		spec->kind = IMAGE_KERNEL;
+		spec->path = KERNEL_PATH;
+		spec->anchor = *anchor && mapping->offset ? anchor : NULL;
+		spec->start = mapping->offset;
+	}
+}
+
+static void describe_user_side(const struct mapping_record *mapping, struct image_spec *spec)
+{
+	if (text_equal(mapping->path, "[vdso]")) {
+		spec->kind = IMAGE_VDSO;
+		/* A 32-bit process has a vDSO that differs from a 64-bit sear's. */
+		spec->is_running &= sizeof(void *) == 4 || mapping->start > UINT32_MAX;
+	} else if (!mapping_has_file(mapping) || !mapping->is_executable) {
+		spec->kind = IMAGE_ANONYMOUS;
+	} else if (mapping->opened) {
+		spec->live_key = mapping->opened;
+		spec->fd = mapping->opened->fd;
+		spec->root = mapping->opened->root;
+	}
+}
+
+struct mapping mapping_from_record(struct image_set *images, const struct record *record,
+				   bool is_live)
+{
+	const struct mapping_record *mapping = &record->mapping;
+	struct image_spec spec = {
+		.kind = IMAGE_ELF,
+		.path = mapping->path,
+		.build_id = mapping->identity.build_id,
+		.fd = -1,
+		.root = -1,
+		.is_running = is_live,
+	};
+	if (mapping_is_kernel_side(record))
+		describe_kernel_side(mapping, &spec);
+	else
+		describe_user_side(mapping, &spec);
+	struct mapping result = { .start = mapping->start, .image = image_set_add(images, &spec) };
+	if (__builtin_add_overflow(mapping->start, mapping->size, &result.end))
+		result.end = UINT64_MAX;
+	if (spec.kind == IMAGE_ELF)
+		result.bias = mapping->start - mapping->offset;
+	else if (spec.kind == IMAGE_VDSO)
+		result.bias = mapping->start;
+	return result;
+}

@@ -1,0 +1,46 @@
+/*
+ * One version of a process's executable mappings. Workers read a version without a lock, so once a
+ * sample has used it ("pinned"), a change makes a new version and retires the old.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "object/image.h"
+
+struct mapping {
+	u64 start, end;
+	u64 bias; /* address - bias = the offset in the image */
+	struct image *image;
+};
+
+/* Something that belongs to a process until it execs or ends, such as a runtime's stepper. */
+struct attachment {
+	atomic_uint references;
+	/* On any thread, when the last version that has it is gone. */
+	void (*destroy)(struct attachment *attachment);
+};
+
+struct address_space {
+	VECTOR(struct mapping) mappings; /* sorted, and not overlapping */
+	VECTOR(struct attachment *) attachments;
+	bool is_pinned;
+};
+
+struct address_space *space_create(void);
+struct address_space *space_copy(const struct address_space *original, bool with_attachments);
+void space_destroy(struct address_space *space);
+/* Replaces whatever it overlaps. */
+void space_map(struct address_space *space, struct mapping mapping);
+void space_attach(struct address_space *space, struct attachment *attachment);
+
+static inline const struct mapping *space_find(const struct address_space *space, u64 address)
+{
+	const struct mapping *found = space->mappings.items;
+	size_t count = space->mappings.count;
+	if (!count)
+		return NULL;
+	for (; count > 1; count -= count / 2)
+		found += found[count / 2].start <= address ? count / 2 : 0;
+	return address >= found->start && address < found->end ? found : NULL;
+}

@@ -1,0 +1,162 @@
+#include "pipeline/interner.h"
+
+#include "base/text.h"
+
+void interner_init(struct interner *interner, const struct source *source, struct image_set *images,
+		   struct profile *profile, struct sink *sink)
+{
+	*interner = (struct interner){ .profile = profile, .sink = sink };
+	frame_namer_init(&interner->namer, profile, images);
+	bool is_first_input = !profile->events.count;
+	vector_each(event, &source->events) {
+		bool has_stacks =
+			event->attr.sample_type & PERF_SAMPLE_CALLCHAIN && !sink->ignores_stacks;
+		vector_push(&interner->events,
+			    profile_add_event(profile, event, has_stacks, is_first_input));
+	}
+	vector_push(&interner->threads, 0);
+}
+
+void interner_deinit(struct interner *interner)
+{
+	frame_namer_deinit(&interner->namer);
+	vector_deinit(&interner->events);
+	vector_deinit(&interner->threads);
+	frame_map_deinit(&interner->frames);
+	id_map_deinit(&interner->stacks);
+	vector_deinit(&interner->path);
+	vector_deinit(&interner->samples);
+}
+
+/* 0, which profile_add_thread() takes for "itself", for the row that is being added. */
+static u32 identity_of(const struct interner *interner, u32 row)
+{
+	if (row >= interner->threads.count)
+		return 0;
+	return interner->profile->threads.items[interner->threads.items[row]].identity;
+}
+
+static void add_thread(struct interner *interner, const struct thread_row *row)
+{
+	struct profile *profile = interner->profile;
+	AUTO_FREE char *unnamed = row->name ? NULL : text_format(":%d", row->tid);
+	struct thread thread = {
+		.pid = row->pid,
+		.tid = row->tid,
+		.name = string_pool_add(&profile->strings, row->name ? row->name : unnamed),
+		.identity = identity_of(interner, row->identity),
+		.process = identity_of(interner, row->process),
+	};
+	if (row->container_id)
+		thread.container =
+			profile_add_container(profile, row->container_id, row->container_name);
+	u32 id = profile_add_thread(profile, thread);
+	vector_push(&interner->threads, id);
+}
+
+static u32 thread_of(struct interner *interner, const struct batch_sample *sample)
+{
+	struct profile *profile = interner->profile;
+	u32 *id = &interner->threads.items[sample->row];
+	if (UNLIKELY(sample->thread_name)) {
+		struct thread thread = profile->threads.items[*id];
+		if (!text_equal(profile_text(profile, thread.name), sample->thread_name)) {
+			thread.name = string_pool_add(&profile->strings, sample->thread_name);
+			*id = profile_add_thread(profile, thread);
+		}
+	}
+	return *id;
+}
+
+static inline u32 intern_frame(struct interner *interner, struct raw_frame frame)
+{
+	u32 *id = frame_map_insert(&interner->frames, frame, NULL);
+	if (UNLIKELY(!*id))
+		*id = frame_namer_add(&interner->namer, frame.image, frame.offset, frame.kind,
+				      frame.is_return_address);
+	return *id;
+}
+
+/* Neighbouring samples mostly share their outer frames, which then need no lookup. */
+static inline u32 intern_stack(struct interner *interner, const struct raw_frame *frames,
+			       size_t count)
+{
+	vector_reserve(&interner->path, count);
+	struct path_step *path = interner->path.items;
+	size_t shared = MIN(count, interner->path.count);
+	size_t depth = 0;
+	while (depth < shared && equal_raw_frame(path[depth].frame, frames[count - 1 - depth]))
+		depth++;
+	u32 stack = depth ? path[depth - 1].stack : 0;
+	for (; depth < count; depth++) {
+		struct raw_frame frame = frames[count - 1 - depth];
+		stack = profile_intern_stack(interner->profile, &interner->stacks, stack,
+					     intern_frame(interner, frame));
+		path[depth] = (struct path_step){ frame, stack };
+	}
+	interner->path.count = count;
+	return stack;
+}
+
+static const struct payload *intern_payload(struct interner *interner,
+					    struct batch_payload *payload)
+{
+	for (size_t i = 0; i < payload->payload.branch_count; i++) {
+		payload->branches[i].from_frame =
+			intern_frame(interner, payload->branch_frames[2 * i]);
+		payload->branches[i].to_frame =
+			intern_frame(interner, payload->branch_frames[2 * i + 1]);
+	}
+	return &payload->payload;
+}
+
+static void intern_samples(struct interner *interner, struct batch *batch)
+{
+	vector_reserve(&interner->samples, batch->samples.count);
+	struct sample *row = interner->samples.items;
+	u32 start = 0;
+	vector_each(sample, &batch->samples) {
+		*row++ = (struct sample){
+			.time = sample->time,
+			.weight = sample->record.period,
+			.thread = thread_of(interner, sample),
+			.stack = intern_stack(interner, batch->frames.items + start,
+					      sample->frames_end - start),
+			.cpu = sample->cpu,
+			.event = interner->events.items[sample->event],
+			.payload =
+				sample->payload ? intern_payload(interner, sample->payload) : NULL,
+		};
+		start = sample->frames_end;
+	}
+}
+
+static struct error *deliver_task(struct interner *interner, struct task_event event)
+{
+	event.thread = interner->threads.items[event.thread];
+	event.other_thread = interner->threads.items[event.other_thread];
+	if (event.kind == RECORD_MAPPING)
+		event.image = frame_namer_image(&interner->namer, event.image);
+	if (event.kind == RECORD_LOST || event.kind == RECORD_THROTTLE)
+		event.event = interner->events.items[event.event];
+	return profile_deliver_task(interner->profile, interner->sink, &event);
+}
+
+struct error *interner_deliver(struct interner *interner, struct batch *batch)
+{
+	vector_each(row, &batch->changes.rows)
+		add_thread(interner, row);
+	intern_samples(interner, batch);
+	if (interner->sink->needs_names)
+		frame_namer_run(&interner->namer);
+	const struct sample *samples = interner->samples.items;
+	size_t done = 0;
+	vector_each(task, &batch->tasks) {
+		TRY(profile_deliver(interner->profile, interner->sink, samples + done,
+				    task->samples_before - done));
+		done = task->samples_before;
+		TRY(deliver_task(interner, task->event));
+	}
+	return profile_deliver(interner->profile, interner->sink, samples + done,
+			       batch->samples.count - done);
+}

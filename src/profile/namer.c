@@ -1,0 +1,190 @@
+#include "profile/namer.h"
+
+#include "base/sort.h"
+#include "base/threads.h"
+
+/* Starting threads costs more than naming a few frames. */
+#define FEWEST_FOR_THREADS 2000
+
+struct resolved_frame {
+	size_t locations_end;
+	u64 start, address;
+	bool has_start;
+};
+
+struct named_image {
+	struct image *image;
+	u32 id; /* in the profile */
+	VECTOR(struct keyed) waiting; /* the offset to look up, and the frame */
+	VECTOR(struct resolved_frame) resolved;
+	VECTOR(struct source_location) locations;
+	struct id_map strings; /* by pointer, which spares hashing a long name for each frame */
+	struct id_map unnamed; /* the made-up name for each function's start */
+};
+
+void frame_namer_init(struct frame_namer *namer, struct profile *profile, struct image_set *images)
+{
+	*namer = (struct frame_namer){ .profile = profile, .images = images };
+}
+
+void frame_namer_deinit(struct frame_namer *namer)
+{
+	vector_each(image, &namer->by_image) {
+		vector_deinit(&image->waiting);
+		vector_deinit(&image->resolved);
+		vector_deinit(&image->locations);
+		id_map_deinit(&image->strings);
+		id_map_deinit(&image->unnamed);
+	}
+	vector_deinit(&namer->by_image);
+	vector_deinit(&namer->waiting_images);
+}
+
+static struct named_image *entry_of(struct frame_namer *namer, u32 image)
+{
+	struct named_image *entry = vector_at(&namer->by_image, image);
+	if (!entry->image) {
+		entry->image = image_set_get(namer->images, image);
+		entry->id = profile_add_image(namer->profile, entry->image->kind,
+					      entry->image->path, &entry->image->build_id);
+	}
+	return entry;
+}
+
+u32 frame_namer_image(struct frame_namer *namer, u32 image)
+{
+	return entry_of(namer, image)->id;
+}
+
+static u32 add_truncation_marker(struct profile *profile, struct frame frame)
+{
+	struct function function = { .name = string_pool_add(&profile->strings, "[truncated]"),
+				     .kind = CODE_TRUNCATED };
+	struct location location = { .function = profile_add_function(profile, function) };
+	return profile_add_frame(profile, frame, &location, 1);
+}
+
+u32 frame_namer_add(struct frame_namer *namer, u32 image, u64 offset, enum code_kind kind,
+		    bool is_return_address)
+{
+	struct named_image *entry = entry_of(namer, image);
+	struct frame frame = {
+		.offset = offset,
+		.image = entry->id,
+		.symbol_offset = NO_SYMBOL_OFFSET,
+		.kind = kind,
+		.is_return_address = is_return_address,
+	};
+	if (kind == CODE_TRUNCATED)
+		return add_truncation_marker(namer->profile, frame);
+	u32 id = profile_add_frame(namer->profile, frame, NULL, 0);
+	if (!entry->waiting.count)
+		vector_push(&namer->waiting_images, image);
+	vector_push(&entry->waiting, (struct keyed){ offset - is_return_address, id });
+	return id;
+}
+
+static void keep_resolution(void *context, size_t index, const struct resolution *resolution)
+{
+	struct named_image *entry = context;
+	for (size_t i = 0; i < resolution->count; i++)
+		vector_push(&entry->locations, resolution->locations[i]);
+	vector_push(&entry->resolved,
+		    (struct resolved_frame){ entry->locations.count, resolution->start,
+					     resolution->address, resolution->has_start });
+}
+
+static void resolve_image(void *context, size_t index)
+{
+	struct frame_namer *namer = context;
+	struct named_image *entry = &namer->by_image.items[namer->waiting_images.items[index]];
+	sort_keyed(entry->waiting.items, entry->waiting.count);
+	AUTO_FREE u64 *offsets = NEW_ARRAY(u64, entry->waiting.count);
+	for (size_t i = 0; i < entry->waiting.count; i++)
+		offsets[i] = entry->waiting.items[i].key;
+	image_resolve(entry->image, offsets, entry->waiting.count, keep_resolution, entry);
+}
+
+static u32 string_of(struct profile *profile, struct named_image *entry, const char *text)
+{
+	if (!text)
+		return 0;
+	u32 *id = id_map_insert(&entry->strings, (uintptr_t)text, NULL);
+	if (!*id)
+		*id = string_pool_add(&profile->strings, text);
+	return *id;
+}
+
+static u32 made_up_name(struct profile *profile, struct named_image *entry,
+			const struct resolved_frame *resolved)
+{
+	u32 *id = id_map_insert(&entry->unnamed, resolved->has_start ? resolved->start : UINT64_MAX,
+				NULL);
+	if (*id)
+		return *id;
+	const char *image = profile_text(profile, profile->images.items[entry->id].name);
+	image += strspn(image, "[/");
+	int length = (int)strlen(image);
+	length -= length && image[length - 1] == ']';
+	AUTO_FREE char *name = resolved->has_start ? text_format("[%.*s+0x%" PRIx64 "]", length,
+								 image, resolved->start) :
+						     text_format("[%.*s]", length, image);
+	return *id = string_pool_add(&profile->strings, name);
+}
+
+static void name_frame(struct profile *profile, struct named_image *entry, struct frame *frame,
+		       const struct resolved_frame *resolved, size_t first)
+{
+	if (entry->image->kind == IMAGE_GENERATED)
+		frame->offset = resolved->address;
+	if (resolved->has_start && frame->offset - resolved->start < NO_SYMBOL_OFFSET)
+		frame->symbol_offset = frame->offset - resolved->start;
+	frame->first_location = profile->locations.count;
+	frame->location_count = MIN(resolved->locations_end - first, UINT16_MAX);
+	for (size_t i = resolved->locations_end - frame->location_count;
+	     i < resolved->locations_end; i++) {
+		const struct source_location *source = &entry->locations.items[i];
+		struct function function = {
+			.name = source->function ? string_of(profile, entry, source->function) :
+						   made_up_name(profile, entry, resolved),
+			.image = entry->id,
+			.kind = frame->kind,
+			.is_inlined = source->is_inlined,
+			.is_named = source->function != NULL,
+		};
+		struct location location = { profile_add_function(profile, function),
+					     string_of(profile, entry, source->file),
+					     source->line };
+		vector_push(&profile->locations, location);
+	}
+}
+
+static void keep_names(struct profile *profile, struct named_image *entry)
+{
+	size_t first = 0;
+	for (size_t i = 0; i < entry->resolved.count; i++) {
+		struct frame *frame = &profile->frames.items[entry->waiting.items[i].value];
+		name_frame(profile, entry, frame, &entry->resolved.items[i], first);
+		first = entry->resolved.items[i].locations_end;
+	}
+	entry->waiting.count = entry->resolved.count = entry->locations.count = 0;
+	struct profile_image *image = &profile->images.items[entry->id];
+	image->trouble = image_trouble(entry->image);
+	if (!image->build_id.size)
+		image->build_id = image_build_id(entry->image);
+}
+
+void frame_namer_run(struct frame_namer *namer)
+{
+	size_t frame_count = 0;
+	vector_each(image, &namer->waiting_images)
+		frame_count += namer->by_image.items[*image].waiting.count;
+	if (frame_count >= FEWEST_FOR_THREADS)
+		parallel_for(namer->waiting_images.count, resolve_image, namer);
+	else
+		for (size_t i = 0; i < namer->waiting_images.count; i++)
+			resolve_image(namer, i);
+	vector_each(image, &namer->waiting_images)
+		keep_names(namer->profile, &namer->by_image.items[*image]);
+	namer->waiting_images.count = 0;
+}

@@ -1,0 +1,220 @@
+#include "profile/verdict.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+
+#define FEW_SAMPLES 100
+/* Smaller gaps get no advice. */
+#define NOTABLE_SHARE 0.01
+
+struct gap {
+	double share;
+	u32 image;
+	enum truncation reason;
+};
+
+/* How many samples pass through each stack. */
+static u64 *count_through(const struct profile *profile)
+{
+	u64 *through = NEW_ARRAY(u64, profile->stacks.count);
+	for (size_t stack = profile->stack_samples.count; stack-- > 1;) {
+		through[stack] += profile->stack_samples.items[stack];
+		through[profile->stacks.items[stack].parent] += through[stack];
+	}
+	return through;
+}
+
+static void measure(struct verdict *verdict, const struct profile *profile, struct gap *cut,
+		    struct gap *unnamed)
+{
+	AUTO_FREE u64 *through = count_through(profile);
+	AUTO_FREE u64 *by_frame = NEW_ARRAY(u64, profile->frames.count);
+	AUTO_FREE u64 *unnamed_by_image = NEW_ARRAY(u64, profile->images.count);
+	for (size_t stack = 1; stack < profile->stacks.count; stack++)
+		by_frame[profile->stacks.items[stack].frame] += through[stack];
+	verdict->whole_stacks = verdict->samples;
+	for (size_t id = 0; id < profile->frames.count; id++) {
+		const struct frame *frame = &profile->frames.items[id];
+		if (!by_frame[id])
+			continue;
+		if (frame->kind == CODE_TRUNCATED) {
+			verdict->whole_stacks -= MIN(by_frame[id], verdict->whole_stacks);
+			double share = (double)by_frame[id] / (double)verdict->samples;
+			if (share > cut->share)
+				*cut = (struct gap){ share, frame->image,
+						     (enum truncation)frame->offset };
+			continue;
+		}
+		verdict->frames += by_frame[id];
+		if (profile->functions.items[frame_function(profile, frame)].is_named)
+			verdict->named_frames += by_frame[id];
+		else
+			unnamed_by_image[frame->image] += by_frame[id];
+	}
+	for (size_t image = 0; verdict->frames && image < profile->images.count; image++) {
+		double share = (double)unnamed_by_image[image] / (double)verdict->frames;
+		if (share > unnamed->share)
+			*unnamed = (struct gap){ .share = share, .image = image };
+	}
+}
+
+static u32 largest_copy(const struct profile *profile)
+{
+	u32 largest = 0;
+	vector_each(event, &profile->events)
+		largest = MAX(largest, event->attr.sample_stack_user);
+	return largest;
+}
+
+static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
+{
+	const char *image = profile_text(profile, profile->images.items[gap->image].name);
+	AUTO_FREE char *start = text_format("%.1f%% of stacks", 100 * gap->share);
+	switch (gap->reason) {
+	case TRUNCATED_COPY_FULL:
+		if (largest_copy(profile) < LARGEST_STACK_COPY)
+			return text_format(
+				"%s are deeper than the %u-byte copy: record with --call-graph dwarf,%u",
+				start, largest_copy(profile), LARGEST_STACK_COPY);
+		return text_format(
+			"%s are deeper than the 64 KB that the kernel can copy: for their roots, build with -fno-omit-frame-pointer and use --call-graph fp",
+			start);
+	case TRUNCATED_COPY_SHORT:
+		return text_format(
+			"%s end at a stack page that was never touched, where the kernel stops copying: build with -fstack-clash-protection, which touches each",
+			start);
+	case TRUNCATED_NO_TABLES:
+		if (profile->images.items[gap->image].kind == IMAGE_ANONYMOUS)
+			return text_format(
+				"%s end in generated code without frame pointers: tell its runtime to keep them",
+				start);
+		return text_format(
+			"%s end in %s, which has no unwind tables there: build it with -fasynchronous-unwind-tables",
+			start, image);
+	case TRUNCATED_NO_FILE:
+		return text_format(
+			"%s end in %s, which could not be opened: record as root, or read where the file is (or with --symfs)",
+			start, image);
+	case TRUNCATED_CHAIN:
+		return text_format(
+			"%s end early, for want of frame pointers: 'sear record' without --call-graph fp needs none",
+			start);
+	case TRUNCATED_NO_REGISTERS:
+		return text_format(
+			"%s are of programs for another processor or word size: use --call-graph fp for them",
+			start);
+	case TRUNCATED_RUNTIME:
+		return text_format(
+			"%s end at a frame of a runtime whose caller is not in the copy: try --call-graph fp",
+			start);
+	default:
+		return text_format(
+			"%s end at a frame in %s whose caller makes no sense: its unwind tables may be wrong",
+			start, image);
+	}
+}
+
+static char *advise_on_names(const struct profile *profile, const struct gap *gap)
+{
+	const struct profile_image *image = &profile->images.items[gap->image];
+	AUTO_FREE char *start = text_format("%.1f%% of frames are unnamed in %s", 100 * gap->share,
+					    profile_text(profile, image->name));
+	const char *fix =
+		"install its debug symbols (Debian: its -dbgsym package), or keep it unstripped";
+	if (image->kind == IMAGE_NONE)
+		return text_format(
+			"%.1f%% of frames are in no known mapping: if they come from frame pointers, record with --call-graph dwarf",
+			100 * gap->share);
+	if (image->kind == IMAGE_ANONYMOUS || image->kind == IMAGE_GENERATED)
+		fix = "that is generated code; have its runtime write /tmp/perf-PID.map";
+	else if (image->trouble == IMAGE_RESTRICTED)
+		fix = "kernel addresses are hidden; run as root, with sysctl kernel.kptr_restrict=0";
+	else if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE)
+		fix = "give that kernel's symbols with --kallsyms or --vmlinux";
+	else if (image->kind == IMAGE_VDSO)
+		fix = "the vDSO's inner functions have no symbols; their callers are named";
+	else if (image->trouble == IMAGE_MISSING)
+		fix = "the file could not be opened; record as root, or point --symfs at a copy";
+	else if (image->trouble == IMAGE_MISMATCHED)
+		fix = "the file has changed since it ran; point --symfs at the one that did";
+	return text_format("%s: %s", start, fix);
+}
+
+static void advise_on_largest_gap(struct verdict *verdict, const struct profile *profile,
+				  const struct gap *cut, const struct gap *unnamed)
+{
+	double lost = (double)verdict->lost / (double)(verdict->lost + verdict->samples + 1);
+	double largest = MAX(lost, MAX(cut->share, unnamed->share));
+	if (largest < NOTABLE_SHARE) {
+		if (verdict->throttles)
+			vector_push(&verdict->advice,
+				    text_copy("the kernel throttled sampling: lower -F"));
+	} else if (lost >= largest) {
+		vector_push(
+			&verdict->advice,
+			text_format(
+				"%.1f%% of samples were lost: lower -F, or enlarge the rings with -m",
+				100 * lost));
+	} else {
+		vector_push(&verdict->advice, cut->share >= largest ?
+						      advise_on_cut(profile, cut) :
+						      advise_on_names(profile, unnamed));
+	}
+}
+
+void verdict_init(struct verdict *verdict, const struct profile *profile)
+{
+	*verdict = (struct verdict){ .lost = profile->lost, .throttles = profile->throttles };
+	vector_each(totals, &profile->totals) {
+		verdict->samples += totals->samples;
+		verdict->has_stacks |= totals->has_stacks;
+	}
+	struct gap cut = { 0 };
+	struct gap unnamed = { 0 };
+	measure(verdict, profile, &cut, &unnamed);
+	vector_each(fact, &profile->facts)
+		if (text_equal(fact->name, FACT_ADVICE))
+			vector_push(&verdict->advice, text_copy(fact->value));
+	advise_on_largest_gap(verdict, profile, &cut, &unnamed);
+	if (!verdict->samples)
+		vector_push(
+			&verdict->advice,
+			text_copy(
+				"the target was idle, or ended too soon: record for longer, or raise -F"));
+	else if (verdict->samples < FEW_SAMPLES)
+		vector_push(
+			&verdict->advice,
+			text_copy(
+				"with so few samples, percentages are rough: record for longer, or raise -F"));
+}
+
+void verdict_deinit(struct verdict *verdict)
+{
+	text_vector_deinit(&verdict->advice);
+}
+
+/* Rounded down, so that 100% means all. */
+static void write_share(struct output *output, u64 part, u64 whole, const char *what)
+{
+	u64 tenths = part == whole ? 1000 : MIN((u64)(1000 * (double)part / (double)whole), 999);
+	output_format(output, ", %" PRIu64 ".%" PRIu64 "%% %s", tenths / 10, tenths % 10, what);
+}
+
+void verdict_write(const struct verdict *verdict, const char *prefix, struct output *output)
+{
+	output_format(output, "%s%" PRIu64 " sample%s", prefix, verdict->samples,
+		      verdict->samples == 1 ? "" : "s");
+	if (verdict->samples && verdict->has_stacks)
+		write_share(output, verdict->whole_stacks, verdict->samples, "whole stacks");
+	if (verdict->frames)
+		write_share(output, verdict->named_frames, verdict->frames, "named frames");
+	output_format(output, ", %" PRIu64 " lost", verdict->lost);
+	if (verdict->throttles)
+		output_format(output, ", throttled %" PRIu64 " times", verdict->throttles);
+	output_char(output, '\n');
+	vector_each(advice, &verdict->advice) {
+		output_text(output, prefix);
+		output_printable(output, *advice);
+		output_char(output, '\n');
+	}
+}

@@ -1,0 +1,251 @@
+/*
+ * The walk up a copied stack. It keeps only pc, sp and fp, which nearly every rule needs and no
+ * more. If a rule does ask for another register, the walk starts again and keeps them all.
+ */
+#include "unwind/unwinder.h"
+#include "unwind/x86_flow.h"
+
+/* Frames without a stack of their own could otherwise go round for ever. */
+#define MOST_STEPS_IN_PLACE 4
+#define MOST_FRAMES 65000
+/* How far above a frame of unknown size the thread's entry code may have left its address. */
+#define NEAR_WORDS 8
+
+struct walker {
+	struct unwinder *unwinder;
+	struct walk *walk;
+	bool keeps_all_registers;
+	bool lacks_register;
+	enum truncation reason;
+	u32 culprit; /* image */
+};
+
+enum step walk_step_frame_pointer(struct walk *walk)
+{
+	u64 fp = walk_fp(walk);
+	u64 word = walk->arch->word_size;
+	u64 caller_fp;
+	u64 pc;
+	if (fp < walk_sp(walk) || fp % word || !walk_read(walk, fp, &caller_fp) ||
+	    !walk_read(walk, fp + word, &pc))
+		return STEP_FAILED;
+	walk_return(walk, pc, fp + 2 * word, caller_fp);
+	return STEP_TO_CALLER;
+}
+
+static inline enum step step_by_offsets(struct walk *walk, struct rule rule)
+{
+	u64 sp = walk_sp(walk);
+	u64 fp = walk_fp(walk);
+	u64 cfa = (rule.cfa_register == walk->arch->sp ? sp : fp) + (u64)rule.cfa_offset;
+	u64 pc;
+	if (!walk_read(walk, cfa + (u64)rule.return_offset, &pc))
+		return STEP_FAILED;
+	/* In an epilogue the slot may have been popped already, and the register is right. */
+	u64 fp_slot = cfa + (u64)rule.fp_offset;
+	if (rule.fp_offset && fp_slot >= sp && !walk_read(walk, fp_slot, &fp))
+		return STEP_FAILED;
+	walk_return(walk, pc, cfa, fp);
+	return STEP_TO_CALLER;
+}
+
+/* x86-64's ucontext_t has its registers from this offset, in this order. */
+static enum step step_out_of_signal(struct walk *walk)
+{
+	static const u8 numbers[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
+	const u64 first = walk_sp(walk) + 40;
+	struct registers saved = { .known = (UINT64_C(1) << ARRAY_SIZE(numbers)) - 1 };
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (!walk_read(walk, first + 8 * i, &saved.values[numbers[i]]))
+			return STEP_FAILED;
+	walk->registers = saved;
+	walk->pc_is_exact = true;
+	return STEP_TO_CALLER;
+}
+
+static enum rule_kind rule_kind_before(struct walker *walker, const struct mapping *mapping, u64 pc)
+{
+	return rule_find(&walker->unwinder->rules, walker->walk->arch, mapping->image,
+			 pc - 1 - mapping->bias, false)
+		.kind;
+}
+
+/* For a step that no table vouches for: the new pc must be one that a call or a signal left. */
+static enum step checked(struct walker *walker, enum step step)
+{
+	struct walk *walk = walker->walk;
+	if (step != STEP_TO_CALLER)
+		return step;
+	u64 pc = walk_pc(walk);
+	const struct mapping *mapping = space_find(walk->space, pc - 1);
+	if (!mapping)
+		return STEP_FAILED;
+	if (walk->arch != &arch_x86_64 || !mapping_is_native(mapping) ||
+	    !image_tables(mapping->image) || x86_follows_call(mapping->image, pc - mapping->bias))
+		return step;
+	enum rule_kind kind = rule_kind_before(walker, mapping, pc);
+	return kind == RULE_FULL_ROW || kind == RULE_SIGRETURN ? step : STEP_FAILED;
+}
+
+/* A start routine never returns, but the first code address above it is its caller's. */
+static enum step step_to_entry_code(struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	u64 pc;
+	for (u64 slot = walk_sp(walk); slot < walk_sp(walk) + UINT64_C(8) * NEAR_WORDS; slot += 8) {
+		if (!walk_read(walk, slot, &pc))
+			break;
+		const struct mapping *mapping = space_find(walk->space, pc - 1);
+		if (!mapping_is_native(mapping) ||
+		    !x86_follows_call(mapping->image, pc - mapping->bias))
+			continue;
+		if (rule_kind_before(walker, mapping, pc) != RULE_OUTERMOST)
+			break;
+		walk_return(walk, pc, slot + 8, 0);
+		return STEP_TO_CALLER;
+	}
+	return STEP_FAILED;
+}
+
+static enum step step_without_tables(struct walker *walker, enum rule_kind kind)
+{
+	struct walk *walk = walker->walk;
+	walker->reason = kind == RULE_NO_FILE ? TRUNCATED_NO_FILE : TRUNCATED_NO_TABLES;
+	if (kind == RULE_OTHER_STACK)
+		walker->reason = TRUNCATED_RUNTIME;
+	if ((kind == RULE_NEVER_RETURNS || kind == RULE_NO_TABLES) && walk->arch == &arch_x86_64 &&
+	    !walk->pc_is_exact && step_to_entry_code(walker) == STEP_TO_CALLER)
+		return STEP_TO_CALLER;
+	/* The register may hold anything here, so a read past the copy says nothing of its size. */
+	enum step step = checked(walker, walk_step_frame_pointer(walk));
+	walk->ran_off_copy = false;
+	return step;
+}
+
+static enum step step_native(struct walker *walker, struct image *image, u64 offset)
+{
+	struct walk *walk = walker->walk;
+	struct rule rule =
+		rule_find(&walker->unwinder->rules, walk->arch, image, offset, walk->pc_is_exact);
+	if (LIKELY(rule.kind == RULE_OFFSETS && !rule.is_inferred && !walker->keeps_all_registers))
+		return step_by_offsets(walk, rule);
+	struct frame_entry entry;
+	struct cfi_row row;
+	switch (rule.kind) {
+	case RULE_OFFSETS:
+	case RULE_FULL_ROW:
+		if (rule.is_inferred) {
+			walker->reason = TRUNCATED_NO_TABLES;
+			return checked(walker, step_by_offsets(walk, rule));
+		}
+		if (rule_find_row(walk->arch, image, offset, &entry, &row))
+			return cfi_step(&entry, &row, walk, &walker->lacks_register);
+		return rule.kind == RULE_OFFSETS ? step_by_offsets(walk, rule) : STEP_FAILED;
+	case RULE_OUTERMOST:
+		return STEP_OUTERMOST;
+	case RULE_SIGRETURN:
+		return step_out_of_signal(walk);
+	default:
+		return step_without_tables(walker, rule.kind);
+	}
+}
+
+enum step unwind_ask_steppers(struct walk *walk)
+{
+	vector_each(attachment, &walk->space->attachments) {
+		struct stepper *stepper = CONTAINER_OF(*attachment, struct stepper, attachment);
+		enum step step = stepper->step(stepper, walk);
+		if (step != STEP_NOT_MINE)
+			return step;
+	}
+	return STEP_NOT_MINE;
+}
+
+enum step unwind_finish_steppers(struct walk *walk, enum step outcome)
+{
+	vector_each(attachment, &walk->space->attachments) {
+		struct stepper *stepper = CONTAINER_OF(*attachment, struct stepper, attachment);
+		if (stepper->finish && outcome != STEP_TO_CALLER)
+			outcome = stepper->finish(stepper, walk, outcome);
+	}
+	return outcome;
+}
+
+static enum step step_once(struct walker *walker, const struct mapping *mapping, u64 address)
+{
+	struct walk *walk = walker->walk;
+	walker->reason = TRUNCATED_BAD_FRAME;
+	/* Some runtimes generate code in a mapped file. */
+	if (UNLIKELY(!mapping_is_native(mapping) ||
+		     (walk->space->attachments.count && !image_tables(mapping->image)))) {
+		enum step step = unwind_ask_steppers(walk);
+		if (step != STEP_NOT_MINE) {
+			walker->reason = TRUNCATED_RUNTIME;
+			return step;
+		}
+	}
+	if (UNLIKELY(!mapping)) {
+		/* A return address in no mapping is no frame at all. */
+		if (walk->frames->count == walk->first_frame)
+			vector_push(walk->frames,
+				    (struct raw_frame){ address, 0, CODE_NATIVE, false });
+		walker->reason = TRUNCATED_NO_MAPPING;
+		return STEP_FAILED;
+	}
+	u64 offset = address - mapping->bias;
+	walker->culprit = mapping->image->id;
+	walk_add_frame(walk, mapping->image, offset,
+		       mapping_is_native(mapping) ? CODE_NATIVE : CODE_JIT);
+	if (UNLIKELY(!mapping_is_native(mapping)))
+		return step_without_tables(walker, RULE_NO_TABLES);
+	return step_native(walker, mapping->image, offset);
+}
+
+static enum step walk_to_end(struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	const struct mapping *mapping = NULL;
+	for (unsigned in_place = 0; in_place < MOST_STEPS_IN_PLACE;) {
+		u64 sp = walk_sp(walk);
+		u64 address = walk_pc(walk) - !walk->pc_is_exact;
+		if (!mapping || address < mapping->start || address >= mapping->end)
+			mapping = space_find(walk->space, address);
+		walk->ran_off_copy = false;
+		enum step step = step_once(walker, mapping, address);
+		if (step != STEP_TO_CALLER)
+			return step;
+		/* Coroutine libraries end their stacks with a null return address. */
+		if (UNLIKELY(!walk_pc(walk) && walker->reason == TRUNCATED_BAD_FRAME))
+			return STEP_OUTERMOST;
+		/* Only a signal frame may lead to a lower stack, from an alternate one. */
+		if (UNLIKELY((walk_sp(walk) < sp && !walk->pc_is_exact) ||
+			     walk->frames->count - walk->first_frame > MOST_FRAMES))
+			break;
+		in_place = walk_sp(walk) > sp ? 0 : in_place + 1;
+	}
+	return STEP_FAILED;
+}
+
+void unwind_copy(struct unwinder *unwinder, struct walk *walk, bool copy_is_full)
+{
+	struct walker walker = { .unwinder = unwinder, .walk = walk };
+	const struct registers sampled = walk->registers;
+	enum step outcome = walk_to_end(&walker);
+	if (UNLIKELY(outcome == STEP_FAILED && walker.lacks_register)) {
+		walker.keeps_all_registers = true;
+		walk->registers = sampled;
+		walk->pc_is_exact = true;
+		walk->frames->count = walk->first_frame;
+		outcome = walk_to_end(&walker);
+	}
+	outcome = unwind_finish_steppers(walk, outcome);
+	if (outcome == STEP_TO_CALLER)
+		outcome = walk_to_end(&walker);
+	if (outcome == STEP_OUTERMOST)
+		return;
+	if (walk->ran_off_copy)
+		walk_mark_truncated(walk, copy_is_full ? TRUNCATED_COPY_FULL : TRUNCATED_COPY_SHORT,
+				    0);
+	else
+		walk_mark_truncated(walk, walker.reason, walker.culprit);
+}

@@ -1,0 +1,56 @@
+/* How to step out of the function at one address, reduced so that the usual case is three loads. */
+#pragma once
+
+#include "base/hash.h"
+#include "unwind/cfi.h"
+
+enum rule_kind {
+	RULE_OFFSETS, /* the offsets below say it all */
+	RULE_FULL_ROW, /* expressions, a signal frame, or a return address in a register */
+	RULE_OUTERMOST,
+	RULE_SIGRETURN, /* a signal trampoline without tables: a ucontext is at sp */
+	RULE_NEVER_RETURNS, /* without tables, and so without a frame size */
+	RULE_OTHER_STACK, /* Go: the caller's frame is on another stack */
+	RULE_NO_TABLES,
+	RULE_NO_FILE,
+};
+
+struct rule {
+	s32 cfa_offset;
+	s16 return_offset; /* from the CFA */
+	s16 fp_offset; /* from the CFA; 0 if the frame pointer still has the caller's value */
+	u8 cfa_register;
+	u8 kind; /* enum rule_kind */
+	bool is_inferred; /* from the instructions, so the return address needs checking */
+};
+
+DEFINE_HASH_MAP(rule_map, u64, struct rule, hash_u64, equal_u64);
+
+/* One worker's. A zeroed cache is empty. */
+struct rule_cache {
+	struct rule_map rules;
+};
+
+/* `offset` is that of the pc, less one if it is a return address, which `is_exact` denies. */
+struct rule rule_compute(const struct arch *arch, struct image *image, u64 offset, bool is_exact);
+/* The unreduced row. False if the image has none for this offset. */
+bool rule_find_row(const struct arch *arch, struct image *image, u64 offset,
+		   struct frame_entry *entry, struct cfi_row *row);
+
+#define RULE_OFFSET_BITS 39
+#define MOST_CACHED_RULES (1U << 20)
+
+static inline struct rule rule_find(struct rule_cache *cache, const struct arch *arch,
+				    struct image *image, u64 offset, bool is_exact)
+{
+	if (UNLIKELY(offset >> RULE_OFFSET_BITS))
+		return (struct rule){ .kind = RULE_NO_TABLES };
+	if (UNLIKELY(cache->rules.count == MOST_CACHED_RULES))
+		rule_map_clear(&cache->rules);
+	bool added;
+	u64 key = ((u64)image->id << RULE_OFFSET_BITS | offset) << 1 | is_exact;
+	struct rule *rule = rule_map_insert(&cache->rules, key, &added);
+	if (UNLIKELY(added))
+		*rule = rule_compute(arch, image, offset, is_exact);
+	return *rule;
+}

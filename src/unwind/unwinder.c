@@ -1,0 +1,218 @@
+/* Joins a sample's parts: the kernel's chain, then the user stack from a chain or from the copy. */
+#include "unwind/unwinder.h"
+
+#include "base/text.h"
+
+enum chain_end { END_UNKNOWN, END_ORDINARY, END_MAIN, END_START };
+
+void unwinder_deinit(struct unwinder *unwinder)
+{
+	rule_map_deinit(&unwinder->rules.rules);
+	id_map_deinit(&unwinder->chain_ends);
+}
+
+static inline struct raw_frame frame_in(const struct address_space *space, u64 address,
+					enum code_kind kind, bool is_return)
+{
+	const struct mapping *mapping = space_find(space, address - is_return);
+	if (!mapping)
+		return (struct raw_frame){ address, 0, kind, is_return };
+	if (kind == CODE_NATIVE && !mapping_is_native(mapping))
+		kind = CODE_JIT;
+	return (struct raw_frame){ address - mapping->bias, mapping->image->id, kind, is_return };
+}
+
+struct raw_frame unwind_locate(const struct unwinder *unwinder, const struct unwind_input *input,
+			       u64 address)
+{
+	const struct arch *arch = unwinder->arch ? unwinder->arch : &arch_x86_64;
+	if (address >= arch->kernel_start && !space_find(input->space, address))
+		return frame_in(input->kernel, address, CODE_KERNEL, false);
+	return frame_in(input->space, address, CODE_NATIVE, false);
+}
+
+/* One address that the kernel gave, in the context that `mode` names. */
+static inline void add_address(struct walk *walk, const struct unwind_input *input, u8 mode,
+			       u64 address, bool is_return)
+{
+	struct raw_frame frame = { address, 0, CODE_GUEST, is_return };
+	if (mode == PERF_RECORD_MISC_KERNEL) {
+		frame = frame_in(input->kernel, address, CODE_KERNEL, is_return);
+	} else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
+		frame = frame_in(input->space, address, CODE_NATIVE, is_return);
+		if (UNLIKELY(input->space->attachments.count) &&
+		    (frame.kind == CODE_JIT || !frame.image)) {
+			walk_return(walk, address, 0, 0);
+			walk->pc_is_exact = !is_return;
+			if (unwind_ask_steppers(walk) != STEP_NOT_MINE)
+				return;
+		}
+	}
+	vector_push(walk->frames, frame);
+}
+
+static u8 mode_of_context(u64 context)
+{
+	switch (context) {
+	case (u64)PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case (u64)PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case (u64)PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	default:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	}
+}
+
+static enum chain_end classify(struct unwinder *unwinder, struct image *image, u64 offset)
+{
+	/* C libraries are mostly built without frame pointers, so a good chain ends in one of
+	 * these. */
+	static const char *const starters[] = {
+		"__libc_start_call_main", "__libc_start_main", "libc_start_main_stage2",
+		"start_thread",		  "__libc_init",       "__start_thread",
+	};
+	const char *name = image_symbol_at(image, offset);
+	if (name && text_equal(name, "main"))
+		return END_MAIN;
+	for (size_t i = 0; name && i < ARRAY_SIZE(starters); i++)
+		if (text_starts_with(name, starters[i]))
+			return END_START;
+	bool is_outermost =
+		unwinder->arch &&
+		rule_compute(unwinder->arch, image, offset, false).kind == RULE_OUTERMOST;
+	return is_outermost ? END_START : END_ORDINARY;
+}
+
+static enum chain_end chain_end_at(struct unwinder *unwinder, const struct address_space *space,
+				   u64 address)
+{
+	const struct mapping *mapping = space_find(space, address);
+	if (!mapping_is_native(mapping) || (address - mapping->bias) >> RULE_OFFSET_BITS)
+		return END_ORDINARY;
+	u64 offset = address - mapping->bias;
+	u32 *end = id_map_insert(&unwinder->chain_ends,
+				 (u64)mapping->image->id << RULE_OFFSET_BITS | offset, NULL);
+	if (*end == END_UNKNOWN)
+		*end = classify(unwinder, mapping->image, offset);
+	return *end;
+}
+
+/* Whether the user part of a chain, from index `first`, came to the code that starts a thread. */
+static bool chain_is_whole(struct unwinder *unwinder, const struct unwind_input *input,
+			   size_t first, size_t past)
+{
+	const u8 *chain = input->sample->chain;
+	while (past > first && !space_find(input->space, load_u64(chain + 8 * (past - 1))))
+		past--;
+	/* A lone address proves nothing, and looking into each would cost a lookup for every leaf.
+	 */
+	if (past - first < 2)
+		return false;
+	if (chain_end_at(unwinder, input->space, load_u64(chain + 8 * (past - 1)) - 1) !=
+	    END_ORDINARY)
+		return true;
+	return past - first > 2 && chain_end_at(unwinder, input->space,
+						load_u64(chain + 8 * (past - 2)) - 1) == END_MAIN;
+}
+
+static void add_chain(struct unwinder *unwinder, const struct unwind_input *input,
+		      struct walk *walk, bool has_copy)
+{
+	const struct sample_record *sample = input->sample;
+	u8 mode = input->mode;
+	bool is_return = false;
+	size_t first_user = 0;
+	size_t past_user = 0;
+	for (size_t i = 0; i < sample->chain_length; i++) {
+		u64 address = load_u64(sample->chain + 8 * i);
+		if (address >= (u64)PERF_CONTEXT_MAX) {
+			mode = mode_of_context(address);
+			is_return = false;
+			continue;
+		}
+		if (mode == PERF_RECORD_MISC_USER) {
+			/* Past the first address in no mapping, the frame pointer was something
+			 * else. */
+			if (has_copy || (unwinder->is_live && is_return &&
+					 !space_find(input->space, address - 1)))
+				break;
+			first_user = past_user ? first_user : i;
+			past_user = i + 1;
+		}
+		add_address(walk, input, mode, address, is_return);
+		is_return = true;
+	}
+	if (past_user && !chain_is_whole(unwinder, input, first_user, past_user))
+		walk_mark_truncated(walk, TRUNCATED_CHAIN, 0);
+}
+
+static bool load_registers(const struct unwind_input *input, struct walk *walk)
+{
+	const struct arch *arch = walk->arch;
+	u64 mask = input->attr->sample_regs_user;
+	walk->registers.known = 0;
+	for (unsigned i = 0; i < arch->register_count; i++) {
+		u64 bit = UINT64_C(1) << arch->perf_numbers[i];
+		size_t index = __builtin_popcountll(mask & (bit - 1));
+		walk->registers.values[i] =
+			mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
+		walk->registers.known |= (u64)((mask & bit) != 0) << i;
+	}
+	return walk->registers.known >> arch->pc & walk->registers.known >> arch->sp & 1;
+}
+
+static void add_user_stack(struct unwinder *unwinder, const struct unwind_input *input,
+			   struct walk *walk, size_t start)
+{
+	const struct sample_record *sample = input->sample;
+	bool has_kernel_part = walk->frames->count > start;
+	walk->first_frame = walk->frames->count;
+	if (!unwinder->arch || sample->is_32_bit != (walk->arch->word_size == 4) ||
+	    !load_registers(input, walk)) {
+		if (!has_kernel_part)
+			add_address(walk, input, input->mode, sample->ip, false);
+		walk_mark_truncated(walk, TRUNCATED_NO_REGISTERS, 0);
+		return;
+	}
+	/* Inside execve the registers are still the old program's, which is gone. */
+	if (has_kernel_part && !sample->stack_size && !space_find(input->space, walk_pc(walk)))
+		return;
+	walk->stack = (struct bytes){ sample->stack, sample->stack_size };
+	walk->stack_start = walk_sp(walk);
+	walk->pc_is_exact = true;
+	unwind_copy(unwinder, walk, sample->stack_is_full);
+}
+
+const char *unwind_sample(struct unwinder *unwinder, const struct unwind_input *input,
+			  raw_frames *frames)
+{
+	const struct sample_record *sample = input->sample;
+	const size_t start = frames->count;
+	/* The registers are large, and are filled before they are read. */
+	struct walk walk;
+	walk.arch = unwinder->arch ? unwinder->arch : &arch_x86_64;
+	walk.space = input->space;
+	walk.time = input->time;
+	walk.pid = input->pid;
+	walk.tid = input->tid;
+	walk.stack = (struct bytes){ 0 };
+	walk.stack_start = 0;
+	walk.frames = frames;
+	walk.first_frame = start;
+	walk.ran_off_copy = false;
+	walk.thread_name = NULL;
+
+	bool has_copy = !unwinder->ignores_stacks && sample->registers &&
+			input->attr->sample_type & PERF_SAMPLE_STACK_USER;
+	if (!unwinder->ignores_stacks)
+		add_chain(unwinder, input, &walk, has_copy);
+	if (frames->count == start && (!has_copy || input->mode != PERF_RECORD_MISC_USER))
+		add_address(&walk, input, input->mode, sample->ip, false);
+	if (has_copy)
+		add_user_stack(unwinder, input, &walk, start);
+	else if (UNLIKELY(input->space->attachments.count))
+		unwind_finish_steppers(&walk, STEP_OUTERMOST);
+	return walk.thread_name;
+}

@@ -1,0 +1,24 @@
+/*
+ * Just enough x86-64 decoding to follow code: an instruction's length, opcode and operands.
+ * Capstone is not used, because unwinding must work where it is not installed.
+ */
+#pragma once
+
+#include "base/types.h"
+
+/* Opcodes of the two-byte map are 0x0f00 and up; all of the longer maps are X86_OTHER. */
+#define X86_OTHER 0xffff
+
+struct x86_instruction {
+	u16 opcode;
+	u8 length;
+	bool is_wide; /* REX.W */
+	u8 opcode_register; /* the low three bits of the opcode, with REX.B */
+	/* From ModRM, with their REX bits. */
+	u8 mode, reg, base;
+	bool has_index, is_rip_relative;
+	s32 displacement;
+	s64 immediate;
+};
+
+bool x86_decode(struct bytes code, struct x86_instruction *instruction);

@@ -1,0 +1,259 @@
+/*
+ * musl, hand-written assembly and code built with -fno-asynchronous-unwind-tables have no tables,
+ * and mostly no frame pointers either. But the code that follows any address will itself undo the
+ * frame before it returns. So each path from there is followed, adding up what it does to the stack
+ * pointer, until one reaches a `ret`.
+ *
+ * A call that never returns lets a path fall into the next function. The ABI gives that away: the
+ * stack is 16-byte aligned at a call and 8 bytes off at a `ret`, and such a path is not.
+ */
+#include "unwind/x86_flow.h"
+
+#include "unwind/x86_decode.h"
+
+#define MOST_INSTRUCTIONS 4000
+#define MOST_BRANCHES 128
+#define RSP 4
+#define RBP 5
+
+enum anchor { FROM_SP, FROM_FP, FROM_NOWHERE };
+
+/* In terms of the registers at the first instruction. */
+struct value {
+	enum anchor anchor;
+	s64 offset;
+};
+
+struct path {
+	u64 offset;
+	struct value sp, fp;
+	struct value fp_slot; /* where the frame pointer was last popped from */
+	struct value sp_at_call;
+};
+
+struct search {
+	struct image *image;
+	struct path paths[MOST_BRANCHES];
+	size_t count; /* paths are never removed, so that no branch is taken twice */
+	unsigned budget;
+	bool is_incomplete; /* some path was given up, and might have returned */
+};
+
+static struct value moved(struct value value, s64 distance)
+{
+	return (struct value){ value.anchor, value.offset + distance };
+}
+
+static void add_path(struct search *search, struct path path, s64 distance)
+{
+	path.offset += distance;
+	for (size_t i = 0; i < search->count; i++)
+		if (search->paths[i].offset == path.offset)
+			return;
+	if (search->count < MOST_BRANCHES)
+		search->paths[search->count++] = path;
+	else
+		search->is_incomplete = true;
+}
+
+static void pop_frame_pointer(struct path *path)
+{
+	path->fp_slot = path->sp;
+	path->fp.anchor = FROM_NOWHERE;
+	path->sp.offset += 8;
+}
+
+static struct value register_value(const struct path *path, unsigned number)
+{
+	if (number == RSP || number == RBP)
+		return number == RSP ? path->sp : path->fp;
+	return (struct value){ FROM_NOWHERE, 0 };
+}
+
+/* Moves and arithmetic whose target is the stack pointer or the frame pointer. */
+static void track_write(struct path *path, const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	bool is_direct = instruction->mode == 3;
+	bool is_immediate_group = (opcode == 0x81 || opcode == 0x83) && instruction->reg != 7;
+	bool writes_base =
+		is_immediate_group || opcode == 0x89 || (opcode < 0x38 && opcode % 8 == 1);
+	bool writes_reg = opcode == 0x8b || opcode == 0x8d || (opcode < 0x38 && opcode % 8 == 3);
+	unsigned target = writes_reg ? instruction->reg : instruction->base;
+	if (!(writes_reg || (writes_base && is_direct)) || (target != RSP && target != RBP))
+		return;
+	struct value value = { FROM_NOWHERE, 0 };
+	if (is_immediate_group && (instruction->reg == 0 || instruction->reg == 5))
+		value = moved(register_value(path, target),
+			      instruction->reg ? -instruction->immediate : instruction->immediate);
+	else if (opcode == 0x89)
+		value = register_value(path, instruction->reg);
+	else if (opcode == 0x8b && is_direct)
+		value = register_value(path, instruction->base);
+	else if (opcode == 0x8d && !instruction->has_index && instruction->mode != 0)
+		value = moved(register_value(path, instruction->base), instruction->displacement);
+	*(target == RSP ? &path->sp : &path->fp) = value;
+}
+
+static void track_stack(struct path *path, const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	bool is_pop = (opcode >= 0x58 && opcode <= 0x5f) || opcode == 0x8f || opcode == 0x9d;
+	if ((opcode >= 0x50 && opcode <= 0x57) || opcode == 0x68 || opcode == 0x6a ||
+	    opcode == 0x9c || (opcode == 0xff && instruction->reg == 6)) {
+		path->sp.offset -= 8;
+	} else if (opcode == 0x5d && instruction->opcode_register == RBP) {
+		pop_frame_pointer(path);
+	} else if (is_pop) {
+		path->sp.offset += 8;
+	} else if (opcode == 0xc9) {
+		path->sp = path->fp;
+		pop_frame_pointer(path);
+	} else if (instruction->is_wide) {
+		track_write(path, instruction);
+	}
+}
+
+static bool is_call(const struct x86_instruction *instruction)
+{
+	return instruction->opcode == 0xe8 ||
+	       (instruction->opcode == 0xff && instruction->reg == 2);
+}
+
+static bool is_conditional_jump(u16 opcode)
+{
+	return (opcode >= 0x70 && opcode <= 0x7f) || (opcode >= 0x0f80 && opcode <= 0x0f8f) ||
+	       (opcode >= 0xe0 && opcode <= 0xe3);
+}
+
+static bool is_trap(u16 opcode)
+{
+	return opcode == 0xf4 || opcode == 0xcc || opcode == 0x0f0b;
+}
+
+/* True if the path came to a return, or to a jump through the GOT, which is a tail call. */
+static bool follow(struct search *search, struct path *path)
+{
+	struct x86_instruction instruction;
+	while (search->budget &&
+	       x86_decode(image_bytes_at(search->image, path->offset), &instruction)) {
+		search->budget--;
+		path->offset += instruction.length;
+		u16 opcode = instruction.opcode;
+		if (opcode == 0xff && instruction.reg == 4 && !instruction.is_rip_relative)
+			break;
+		if (opcode == 0xc3 || (opcode == 0xff && instruction.reg == 4))
+			return true;
+		if (is_conditional_jump(opcode) || opcode == 0xe9 || opcode == 0xeb)
+			add_path(search, *path, instruction.immediate);
+		if (opcode == 0xe9 || opcode == 0xeb || is_trap(opcode))
+			return false;
+		if (!is_call(&instruction)) {
+			track_stack(path, &instruction);
+			continue;
+		}
+		struct value before = path->sp_at_call;
+		if (before.anchor == FROM_SP && path->sp.anchor == FROM_SP &&
+		    (before.offset - path->sp.offset) % 16)
+			return false;
+		path->sp_at_call = path->sp;
+	}
+	search->is_incomplete = true;
+	return false;
+}
+
+static bool rule_at_return(const struct path *path, struct rule *rule)
+{
+	const struct value sp = path->sp;
+	const struct value call = path->sp_at_call;
+	if (sp.anchor == FROM_NOWHERE || sp.offset < 0 || sp.offset > INT32_MAX / 2)
+		return false;
+	if (call.anchor == FROM_SP && sp.anchor == FROM_SP && (sp.offset - call.offset) % 16 != 8)
+		return false;
+	*rule = (struct rule){
+		(s32)sp.offset + 8, -8,	 0, sp.anchor == FROM_SP ? arch_x86_64.sp : arch_x86_64.fp,
+		RULE_OFFSETS,	    true
+	};
+	/* A slot below today's stack pointer is one that the path itself pushed. */
+	s64 fp_offset = path->fp_slot.offset - rule->cfa_offset;
+	if (path->fp_slot.anchor == sp.anchor && fp_offset > INT16_MIN && fp_offset < 0 &&
+	    (sp.anchor == FROM_FP || path->fp_slot.offset >= 0))
+		rule->fp_offset = (s16)fp_offset;
+	return true;
+}
+
+static bool starts_with(struct bytes code, const char *pattern, size_t size)
+{
+	return code.size >= size && memcmp(code.data, pattern, size) == 0;
+}
+
+/* mov $15, %rax; syscall */
+static bool is_sigreturn(struct bytes code)
+{
+	return starts_with(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) ||
+	       starts_with(code, "\xb8\x0f\0\0\0\x0f\x05", 7);
+}
+
+/* What follows the call in a clone wrapper: a few moves, the exit system call, and hlt. */
+static bool is_thread_start(struct image *image, u64 offset)
+{
+	struct x86_instruction instruction;
+	for (unsigned count = 0; count < 5; count++, offset += instruction.length) {
+		struct bytes code = image_bytes_at(image, offset);
+		if (starts_with(code, "\x0f\x05\xf4", 3))
+			return true;
+		if (!x86_decode(code, &instruction) || instruction.opcode >= 0xc0 ||
+		    is_conditional_jump(instruction.opcode))
+			break;
+	}
+	return false;
+}
+
+struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
+{
+	if (is_sigreturn(image_bytes_at(image, offset)))
+		return (struct rule){ .kind = RULE_SIGRETURN };
+	if (!is_exact && is_thread_start(image, offset))
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	struct search search = { .image = image, .budget = MOST_INSTRUCTIONS, .count = 1 };
+	search.paths[0] = (struct path){
+		.offset = offset,
+		.sp = { FROM_SP, 0 },
+		.fp = { FROM_FP, 0 },
+		.fp_slot = { FROM_NOWHERE, 0 },
+		.sp_at_call = { is_exact ? FROM_NOWHERE : FROM_SP, 0 },
+	};
+	for (size_t i = 0; i < search.count; i++) {
+		struct path path = search.paths[i];
+		struct rule rule;
+		if (follow(&search, &path) && rule_at_return(&path, &rule))
+			return rule;
+	}
+	return (struct rule){ .kind = search.is_incomplete ? RULE_NO_TABLES : RULE_NEVER_RETURNS };
+}
+
+bool x86_runs_from_entry(struct image *image, u64 entry, u64 offset)
+{
+	struct x86_instruction instruction;
+	for (u64 at = entry; x86_decode(image_bytes_at(image, at), &instruction);) {
+		at += instruction.length;
+		if (offset < at)
+			return true;
+		u16 opcode = instruction.opcode;
+		if (opcode == 0xc3 || opcode == 0xe9 || opcode == 0xeb || is_trap(opcode) ||
+		    (opcode == 0xff && instruction.reg == 4))
+			break;
+	}
+	return false;
+}
+
+bool x86_follows_call(struct image *image, u64 offset)
+{
+	for (unsigned length = 2; length <= 7 && length <= offset; length++) {
+		struct x86_instruction instruction;
+		if (x86_decode(image_bytes_at(image, offset - length), &instruction) &&
+		    instruction.length == length && is_call(&instruction))
+			return true;
+	}
+	return false;
+}
