@@ -50,6 +50,12 @@ foreach path : run_command('tools/list-sources', 'src', check: true).stdout().sp
   endif
 endforeach
 
+# Scripts and pages that the binary carries: see src/base/embedded.h.
+foreach path : run_command('tools/embed', '--list', check: true).stdout().split()
+  library_sources += custom_target(input: path, output: path.underscorify() + '.c',
+    command: [find_program('tools/embed'), path.underscorify(), '@INPUT@'], capture: true)
+endforeach
+
 library = static_library('sear', library_sources,
   include_directories: includes, dependencies: dependencies, pic: true)
 executable('sear', command_sources,

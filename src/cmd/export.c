@@ -46,11 +46,12 @@ static struct error *run_export(struct invocation *call)
 #define FIELD(name) offsetof(struct export_settings, name)
 
 static const struct option options[] = {
-	{ 0, "format", "NAME", option_text, FIELD(format), "folded (the default)" },
+	{ 0, "format", "NAME", option_text, FIELD(format),
+	  "folded (the default), pprof, speedscope, firefox, chrome, json, csv" },
 	{ 'o', "output", "FILE", option_text, FIELD(output),
 	  "write here instead of standard output" },
 	{ 0, "samples", NULL, option_flag, FIELD(counts_samples),
-	  "folded: count samples instead of adding up their periods" },
+	  "count samples instead of adding up their periods" },
 	{ 0, "mark", NULL, option_flag, FIELD(marks),
 	  "folded: put _[k], _[j] and _[i] after kernel, JIT and inlined frames" },
 	{ 0, "stackcollapse", NULL, option_flag, FIELD(as_stackcollapse),
@@ -63,6 +64,7 @@ static const struct command command = {
 	.summary = "convert a recording for another tool",
 	.usage = "[--format NAME] [-i FILE] [-o FILE] [OPTIONS]",
 	.examples = "sear export --format folded -o stacks.folded\n"
+		    "sear export --format pprof -o profile.pb.gz\n"
 		    "sear export --format folded --samples --comms java -i perf.data",
 	.syntax.groups = (const struct option_group[]){ { "Options", options },
 							READING_OPTION_GROUPS(FIELD(reading)),

@@ -235,3 +235,8 @@ const char *tracepoint_printer_run(struct tracepoint_printer *printer, struct by
 	HOLD_LOCK(&lock);
 	return print(printer, raw);
 }
+
+const struct tep_event *tracepoint_printer_parsed(const struct tracepoint_printer *printer)
+{
+	return printer->event;
+}
