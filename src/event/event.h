@@ -26,6 +26,7 @@ struct event {
 	char *probe_target; /* a probe PMU's path or function: attr.config1 points here on opening
 			     */
 	int_vector cpus; /* where its PMU counts; empty for everywhere */
+	bool is_machine_wide; /* its PMU knows no threads: power, memory controllers */
 	char *unit;
 	double scale; /* 0 counts as 1 */
 	enum tool_event tool;

@@ -96,6 +96,7 @@ static bool reap(struct child *child, int flags)
 	if (reaped == 0)
 		return false;
 	child->pid = 0;
+	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->exit_status =
 		WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 	return true;

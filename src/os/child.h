@@ -17,6 +17,7 @@ struct child {
 	int go_fd, failure_fd;
 	const char *name;
 	int exit_status; /* 128 + N after signal N */
+	int signal; /* that killed it, or 0 */
 	struct rusage usage;
 };
 

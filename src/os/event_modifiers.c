@@ -34,7 +34,10 @@ static void apply(const char *letters, unsigned precision, struct event *event)
 		attr->exclude_host = !strchr(letters, 'H');
 	}
 	attr->precise_ip = MIN(attr->precise_ip + precision, MOST_PRECISE);
-	event->wants_most_precise |= strchr(letters, 'P') != NULL;
+	if (strchr(letters, 'P')) {
+		event->wants_most_precise = true;
+		attr->precise_ip = MOST_PRECISE;
+	}
 	attr->exclude_idle |= strchr(letters, 'I') != NULL;
 	attr->pinned |= strchr(letters, 'D') != NULL;
 	attr->exclusive |= strchr(letters, 'e') != NULL;

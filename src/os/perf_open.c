@@ -53,6 +53,8 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 		attr->build_id = false;
 	else if (is_rejected && event->wants_most_precise && attr->precise_ip)
 		attr->precise_ip--;
+	else if (is_rejected && attr->exclude_guest)
+		attr->exclude_guest = false;
 	else
 		return false;
 	return true;

@@ -182,6 +182,7 @@ void pmu_claim_event(const struct pmu *pmu, struct event *event)
 {
 	free(event->pmu);
 	event->pmu = text_copy(pmu->name);
+	event->is_machine_wide = !pmu->is_core && pmu->cpus.count;
 	event->cpus.count = 0;
 	vector_each(cpu, &pmu->cpus)
 		vector_push(&event->cpus, *cpu);

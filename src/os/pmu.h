@@ -42,5 +42,5 @@ MUST_USE struct error *pmu_set_field(const struct pmu *pmu, const char *name, u6
 				     struct perf_event_attr *attr);
 /* Where "config", "config1" or "config2" is; NULL for any other name. */
 __u64 *attr_config_word(struct perf_event_attr *attr, const char *name);
-/* Sets the event's `pmu` and `cpus`. */
+/* Sets the event's `pmu`, `cpus` and `is_machine_wide`. */
 void pmu_claim_event(const struct pmu *pmu, struct event *event);
