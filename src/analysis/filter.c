@@ -49,25 +49,29 @@ static bool thread_passes(const struct filter_options *options, const struct pro
 	       container_passes(&options->containers, profile, thread->container);
 }
 
+bool filter_function_passes(const struct filter_options *options, const struct profile *profile,
+			    u32 id)
+{
+	const struct function *function = &profile->functions.items[id];
+	const struct profile_image *image = &profile->images.items[function->image];
+	const char *name = profile_text(profile, function->name);
+	return (!options->dsos.count ||
+		is_listed(&options->dsos, profile_text(profile, image->name)) ||
+		is_listed(&options->dsos, profile_text(profile, image->path))) &&
+	       (!options->symbols.count || is_listed(&options->symbols, name)) &&
+	       (!options->symbol_part || strstr(name, options->symbol_part)) &&
+	       (!options->only_named || function->is_named);
+}
+
 static bool frame_passes(const struct filter_options *options, const struct profile *profile,
 			 u32 id)
 {
 	const struct frame *frame = &profile->frames.items[id];
-	const struct function *function = &profile->functions.items[frame_function(profile, frame)];
-	const struct profile_image *image = &profile->images.items[function->image];
-	if (options->dsos.count && !is_listed(&options->dsos, profile_text(profile, image->name)) &&
-	    !is_listed(&options->dsos, profile_text(profile, image->path)))
-		return false;
-	if (options->only_named && !function->is_named)
-		return false;
-	if (options->symbol_part &&
-	    !strstr(profile_text(profile, function->name), options->symbol_part))
-		return false;
 	const struct location *locations = frame_locations(profile, frame);
 	for (size_t i = 0; i < frame->location_count; i++)
-		if (is_listed(&options->symbols, function_name(profile, locations[i].function)))
+		if (filter_function_passes(options, profile, locations[i].function))
 			return true;
-	return !options->symbols.count;
+	return false;
 }
 
 static inline bool passes(const struct filter *filter, const struct profile *profile,
@@ -79,7 +83,7 @@ static inline bool passes(const struct filter *filter, const struct profile *pro
 	return *answer == PASSES;
 }
 
-static bool tests_frames(const struct filter_options *options)
+bool filter_tests_code(const struct filter_options *options)
 {
 	return options->dsos.count || options->symbols.count || options->symbol_part ||
 	       options->only_named;
@@ -87,7 +91,7 @@ static bool tests_frames(const struct filter_options *options)
 
 static bool tests_anything(const struct filter_options *options)
 {
-	return tests_frames(options) || options->comms.count || options->containers.count ||
+	return filter_tests_code(options) || options->comms.count || options->containers.count ||
 	       options->pids.count || options->tids.count || options->cpus.count || options->time ||
 	       options->event;
 }
@@ -95,7 +99,7 @@ static bool tests_anything(const struct filter_options *options)
 static void select_samples(struct filter *filter, const struct profile *profile,
 			   const struct sample *samples, size_t count)
 {
-	bool by_frame = tests_frames(filter->options);
+	bool by_frame = filter_tests_code(filter->options);
 	filter->batch.count = 0;
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
 		if (!passes(filter, profile, &filter->events, event_passes, sample->event) ||
@@ -153,7 +157,7 @@ struct error *filter_init(struct filter *filter, const struct filter_options *op
 	filter->sink.samples = pass_samples;
 	filter->sink.task_event = next->task_event ? pass_task_event : NULL;
 	filter->sink.tick = next->tick ? pass_tick : NULL;
-	filter->sink.needs_names |= tests_frames(options);
+	filter->sink.needs_names |= filter_tests_code(options);
 	return options->time ? time_ranges_parse(&filter->times, options->time) : NULL;
 }
 

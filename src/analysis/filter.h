@@ -40,3 +40,8 @@ void filter_deinit(struct filter *filter);
 /* After the reading: an error if options->event names none of the profile's events. */
 MUST_USE struct error *filter_check_event(const struct filter *filter,
 					  const struct profile *profile);
+
+/* Whether the options look at the sampled code: dsos, symbols, symbol_part or only_named. */
+bool filter_tests_code(const struct filter_options *options);
+bool filter_function_passes(const struct filter_options *options, const struct profile *profile,
+			    u32 function);

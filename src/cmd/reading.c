@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 #include "cmd/console.h"
+#include "cmd/recording.h"
+#include "profile/verdict.h"
+
+#define POOR_PERCENT 90
 
 #define FIELD(name) offsetof(struct filter_options, name)
 
@@ -100,4 +104,15 @@ u32 reading_choose_event(const struct profile *profile, const struct tally *tall
 			    profile->events.items[sampled.items[0]].name, sampled.count,
 			    profile->events.items[sampled.items[1]].name);
 	return sampled.count ? sampled.items[0] : 0;
+}
+
+void reading_print_gaps(const struct profile *profile)
+{
+	CLEANUP(verdict_deinit) struct verdict verdict;
+	verdict_init(&verdict, profile);
+	bool is_cut = verdict.has_stacks &&
+		      percent_of(verdict.whole_stacks, verdict.samples) < POOR_PERCENT;
+	bool is_unnamed = percent_of(verdict.named_frames, verdict.frames) < POOR_PERCENT;
+	if (verdict.samples && (verdict.lost || verdict.throttles || is_cut || is_unnamed))
+		recording_print_verdict(profile);
 }

@@ -16,14 +16,15 @@ extern const struct option filter_options[];
 /* ...and --pid, --tid, --cpu, --container and --event, which a command that records has already. */
 extern const struct option scope_options[];
 
-/* All three groups, for a struct reading_options at `offset`. */
-#define READING_OPTION_GROUPS(offset)                                                    \
-	{ "Input", input_options, (offset) + offsetof(struct reading_options, input) },  \
-		{ "Filters", filter_options,                                             \
-		  (offset) + offsetof(struct reading_options, filter) },                 \
-	{                                                                                \
-		NULL, scope_options, (offset) + offsetof(struct reading_options, filter) \
+/* All three groups, for a struct reading_options at `offset`, without the `letters` (or NULL). */
+#define READING_OPTION_GROUPS_WITHOUT(offset, letters)                                            \
+	{ "Input", input_options, (offset) + offsetof(struct reading_options, input), letters },  \
+		{ "Filters", filter_options, (offset) + offsetof(struct reading_options, filter), \
+		  letters },                                                                      \
+	{                                                                                         \
+		NULL, scope_options, (offset) + offsetof(struct reading_options, filter), letters \
 	}
+#define READING_OPTION_GROUPS(offset) READING_OPTION_GROUPS_WITHOUT(offset, NULL)
 
 /* Reads into a filter that the caller has made from `options->filter`. */
 MUST_USE struct error *reading_run_filter(const struct reading_options *options,
@@ -33,3 +34,5 @@ MUST_USE struct error *reading_run(const struct reading_options *options, struct
 				   struct sink *sink);
 /* The first event that has samples. Says so on standard error if others have some too. */
 u32 reading_choose_event(const struct profile *profile, const struct tally *tally);
+/* The verdict on standard error, if samples were lost or too few stacks are whole or named. */
+void reading_print_gaps(const struct profile *profile);

@@ -1,0 +1,93 @@
+#include "view/script.h"
+
+#include "cmd/command.h"
+#include "cmd/console.h"
+#include "cmd/inspect.h"
+
+struct settings {
+	struct reading_options reading;
+	struct inspect_options inspect;
+	struct script_options script;
+};
+
+static struct error *run_script(struct invocation *call)
+{
+	const struct settings *settings = call->settings;
+	if (settings->script.relative_times && settings->script.delta_times)
+		return error_usage("choose one of --reltime and --deltatime");
+	console_start_pager(call->out);
+	if (inspect_is_wanted(&settings->inspect))
+		return inspect_run(&settings->inspect, &settings->reading, call->out);
+	CLEANUP(profile_deinit) struct profile profile;
+	profile_init(&profile);
+	CLEANUP(script_deinit) struct script script;
+	script_init(&script, &settings->script, call->out);
+	TRY(reading_run(&settings->reading, &profile, &script.sink));
+	script_finish(&script, &profile);
+	if (profile.lost)
+		console_say("%" PRIu64 " samples were lost while recording; "
+			    "--show-lost-events shows when",
+			    profile.lost);
+	return NULL;
+}
+
+static struct error *option_fields(void *field, const char *text, bool negated)
+{
+	return script_fields_parse(field, text);
+}
+
+#define FIELD(name) offsetof(struct script_options, name)
+
+static const struct option options[] = {
+	{ 'F', "fields", "FIELDS", option_fields, FIELD(fields),
+	  "print these, or change the defaults with +FIELD and -FIELD: comm, pid, tid, container, "
+	  "cpu, misc, time, period, event, trace, addr, data_src, weight, ip, sym, symoff, dso, "
+	  "srcline, brstack, brstacksym, brstackoff, phys_addr" },
+	{ 'G', "hide-call-graph", NULL, option_flag, FIELD(hides_stacks),
+	  "one line a sample, without its stack" },
+	{ 0, "max-stack", "N", option_unsigned, FIELD(max_stack), "only the N innermost frames" },
+	{ 0, "ns", NULL, option_flag, FIELD(in_nanoseconds), "times with nine decimals" },
+	{ 0, "reltime", NULL, option_flag, FIELD(relative_times), "times since the first sample" },
+	{ 0, "deltatime", NULL, option_flag, FIELD(delta_times),
+	  "times since the previous sample" },
+	{ 0, "full-source-path", NULL, option_flag, FIELD(full_source_path),
+	  "srcline with the file's folder" },
+	{ 0, "header", NULL, option_flag, FIELD(shows_header),
+	  "begin with where and how it was recorded" },
+	{ 0, "show-task-events", NULL, option_flag, FIELD(shows_tasks),
+	  "also forks, execs, renames and exits" },
+	{ 0, "show-mmap-events", NULL, option_flag, FIELD(shows_mappings), "also mappings" },
+	{ 0, "show-switch-events", NULL, option_flag, FIELD(shows_switches),
+	  "also context switches" },
+	{ 0, "show-lost-events", NULL, option_flag, FIELD(shows_losses),
+	  "also where samples were lost" },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ "Options", options, offsetof(struct settings, script) },
+	{ NULL, inspect_options, offsetof(struct settings, inspect) },
+	READING_OPTION_GROUPS_WITHOUT(offsetof(struct settings, reading), "d"),
+	{ 0 },
+};
+
+static const struct command command = {
+	.name = "script",
+	.summary = "print every sample as text",
+	.usage = "[-i FILE] [OPTIONS]",
+	.examples = "sear script -i perf.data\n"
+		    "sear script -F comm,pid,time,ip,sym --time 10%/2\n"
+		    "sear script -F +srcline,-period --show-task-events",
+	.syntax.groups = groups,
+	.syntax.refused =
+		"-a --all-cpus --debug-mode -I --show-info -L --Latency -l --list -v --verbose "
+		"--addr-range --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
+		"--dump-unsorted-raw-trace --graph-function --guest-code --guestkallsyms "
+		"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters "
+		"--max-blocks --per-event-dump --show-bpf-events --show-cgroup-events "
+		"--show-kernel-path --show-namespace-events --show-on-off-events --show-round-events "
+		"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed -d",
+	.settings_size = sizeof(struct settings),
+	.run = run_script,
+};
+REGISTER_COMMAND(command);
