@@ -2,6 +2,7 @@
 #include <sys/auxv.h>
 
 #include "object/frame_table.h"
+#include "object/go_layout.h"
 #include "object/image_state.h"
 
 struct search_scope image_scope(const struct image_state *state)
@@ -58,7 +59,7 @@ static void search_for_file(struct image_state *state)
 	state->file = found.file;
 	if (!found.file && found.saw_mismatch)
 		state->trouble = IMAGE_MISMATCHED;
-	free(found.path);
+	state->file_path = found.path;
 }
 
 struct bytes own_vdso(void)
@@ -132,6 +133,7 @@ static void load_tables(struct image_state *state)
 		.word_size = file->word_size,
 		.entry = file->entry,
 		.eh_frame = spec.frames.bytes.size ? frame_table_create(&spec) : NULL,
+		.go = go_table_create(file),
 	};
 }
 
@@ -191,6 +193,8 @@ void image_load(struct image_state *state, enum image_part part)
 
 void image_unload(struct image_state *state)
 {
+	dwarf_destroy(state->dwarf);
+	free((void *)state->tables.go);
 	if (state->tables.eh_frame)
 		frame_table_destroy((struct frame_table *)state->tables.eh_frame);
 	if (state->debug_frame)
@@ -203,6 +207,7 @@ void image_unload(struct image_state *state)
 	elf_file_destroy(state->debug.file);
 	free(state->debug.path);
 	elf_file_destroy(state->file);
+	free(state->file_path);
 	free(state->module_name);
 	definitions_destroy(state->definitions);
 	pointer_map_deinit(&state->shown_names);

@@ -1,5 +1,6 @@
 /* Turns offsets into functions, inlined frames and source lines. */
 #include "object/demangle.h"
+#include "object/go_layout.h"
 #include "object/image_state.h"
 
 /* Copied, since the file may be overwritten while the name is still in use. */
@@ -22,13 +23,73 @@ static const char *shown_name(struct image_state *state, const struct function *
 	return *shown;
 }
 
-/* Gives a function whose `start` is an offset. */
+static const char *kept_text(struct image_state *state, const char *text)
+{
+	if (!text)
+		return NULL;
+	void **kept = pointer_map_insert(&state->shown_names, (u64)(uintptr_t)text << 1, NULL);
+	if (!*kept)
+		*kept = arena_text(&state->texts, text);
+	return *kept;
+}
+
+static void locate_in_go(struct image_state *state, u64 address)
+{
+	location_vector *locations = &state->locations;
+	go_table_locate(state->tables.go, address, locations);
+	if (state->set->options.no_inline && locations->count) {
+		locations->items[0] = *vector_last(locations);
+		locations->count = 1;
+	}
+	vector_each(location, locations) {
+		location->function = kept_text(state, location->function);
+		location->file = kept_text(state, location->file);
+	}
+}
+
+/* NULL if the image has none. */
+static struct dwarf *dwarf_of(struct image_state *state)
+{
+	if (state->has_tried_dwarf)
+		return state->dwarf;
+	state->has_tried_dwarf = true;
+	image_load(state, PART_DEBUG_FILE);
+	struct dwarf_spec spec = { .file = state->debug.file,
+				   .path = state->debug.path,
+				   .binary_path = state->spec.path,
+				   .scope = image_scope(state),
+				   .options = &state->set->options };
+	if (!elf_has_dwarf(spec.file)) {
+		spec.file = state->file;
+		spec.path = state->file_path ? state->file_path : state->spec.path;
+	}
+	if (elf_has_dwarf(spec.file))
+		state->dwarf = dwarf_create(&spec);
+	return state->dwarf;
+}
+
+static void expect_offsets(struct image_state *state, const u64 *offsets, size_t count)
+{
+	image_load(state, PART_TABLES);
+	if (state->tables.go || !dwarf_of(state))
+		return;
+	AUTO_FREE u64 *addresses = NEW_ARRAY(u64, count);
+	for (size_t i = 0; i < count; i++)
+		image_address_at(&state->image, offsets[i], &addresses[i]);
+	dwarf_expect(state->dwarf, addresses, count);
+}
+
+/* Pushes the locations that are known, and gives a function whose `start` is an offset. */
 static struct function locate_in_file(struct image_state *state, u64 offset)
 {
 	u64 address;
 	if (!image_address_at(&state->image, offset, &address))
 		return (struct function){ 0 };
 	struct function function = image_function_at(state, address);
+	if (function.is_go)
+		locate_in_go(state, address);
+	else if (!function.is_stub && dwarf_of(state))
+		dwarf_locate(state->dwarf, address, !function.name, &state->locations);
 	function.start += offset - address;
 	return function;
 }
@@ -53,7 +114,7 @@ static struct resolution resolve_compiled(struct image_state *state, u64 offset,
 		function = kernel_function_at(state, offset);
 	if (!state->locations.count)
 		vector_push(&state->locations, (struct source_location){ 0 });
-	if (function.name)
+	if (function.name && !function.is_go)
 		vector_last(&state->locations)->function = shown_name(state, &function);
 	return (struct resolution){ .has_start = function.size != 0,
 				    .start = function.size ? function.start : 0,
@@ -69,6 +130,8 @@ void image_resolve(struct image *image, const u64 *offsets, size_t count,
 		return;
 	image_load(state, PART_FILE);
 	bool has_file = state->file && image_is_intact(state);
+	if (has_file)
+		expect_offsets(state, offsets, count);
 	struct resolution resolution = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		if (i == 0 || offsets[i] != offsets[i - 1]) {

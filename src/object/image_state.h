@@ -5,8 +5,7 @@
 
 #include "base/string_pool.h"
 #include "base/threads.h"
-#include "object/file_search.h"
-#include "object/image.h"
+#include "object/debug_info.h"
 #include "object/kallsyms.h"
 #include "object/lazy_section.h"
 #include "object/symbol_table.h"
@@ -23,8 +22,6 @@ enum image_part {
 	PART_COUNT,
 };
 
-typedef VECTOR(struct source_location) location_vector;
-
 struct image_state {
 	struct image image;
 	struct image_set *set;
@@ -35,6 +32,7 @@ struct image_state {
 	_Atomic(enum image_trouble) trouble;
 
 	struct elf_file *file; /* NULL if it cannot be had; for the kernel, vmlinux */
+	char *file_path; /* where it was found; NULL if it was not looked for */
 	u64 kernel_shift; /* the kernel or a module: offsets minus the addresses in its source */
 	struct image_tables tables;
 	struct found_file debug;
@@ -89,7 +87,7 @@ bool image_is_intact(struct image_state *state);
 struct function {
 	const char *name; /* mangled; NULL if only its extent is known */
 	u64 start, size; /* an address; the size is 0 if nothing is known */
-	bool is_stub;
+	bool is_stub, is_go;
 };
 
 void image_load_symbols(struct image_state *state);

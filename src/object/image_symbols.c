@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "object/elf_symbols.h"
 #include "object/frame_table.h"
+#include "object/go_layout.h"
 #include "object/image_state.h"
 #include "object/plt.h"
 
@@ -118,6 +119,12 @@ static struct function function_without_size(const struct image_state *state,
 
 struct function image_function_at(struct image_state *state, u64 address)
 {
+	image_load(state, PART_TABLES);
+	struct function go = { .is_go = true };
+	if (state->tables.go)
+		go.name = go_table_function(state->tables.go, address, &go.start, &go.size);
+	if (go.name)
+		return go;
 	image_load(state, PART_SYMBOLS);
 	if (plt_holds(state->file, address)) {
 		image_load(state, PART_STUBS);
