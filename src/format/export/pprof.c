@@ -76,7 +76,7 @@ static void add_up(struct writer *writer, const struct sample_log *log)
 			*row = writer->totals.count;
 			*vector_at(&writer->columns, sample->event) = 1;
 		}
-		writer->totals.items[*row - 1].samples++;
+		writer->totals.items[*row - 1].samples += sample_count(sample);
 		writer->totals.items[*row - 1].weight += sample->weight;
 	}
 }

@@ -12,7 +12,7 @@ static struct error *keep_samples(struct sink *sink, struct profile *profile,
 		struct sample kept = samples[i];
 		kept.payload = NULL;
 		if (log->counts_samples)
-			kept.weight = 1;
+			kept.weight = sample_count(&kept);
 		vector_push(&log->samples, kept);
 	}
 	return NULL;

@@ -6,7 +6,7 @@
 struct sample_log {
 	struct sink sink;
 	VECTOR(struct sample) samples; /* without their payloads */
-	bool counts_samples; /* every weight is kept as 1 */
+	bool counts_samples; /* weights become counts of samples */
 	u32 event; /* the one that is written, by a format that holds only one */
 };
 
