@@ -57,7 +57,7 @@ use Perf::Trace::Context;
 use Perf::Trace::Util;
 my $last;
 sub trace_begin { print "begin @ARGV\n" }
-sub trace_end { print "end ", nsecs_str($last), " ", trace_flag_str(9), "\n" }
+sub trace_end { print "end ", nsecs_nsecs($last // 0), " ", trace_flag_str(9), "\n" }
 sub sched::sched_switch {
     my ($name, $context, $cpu, $secs, $nsecs, $pid, $comm, $chain, @fields) = @_;
     print "$name $cpu $secs $nsecs $pid $comm @fields ", flag_str($name, "prev_state", $fields[3]),

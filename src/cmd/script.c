@@ -3,16 +3,23 @@
 #include "cmd/command.h"
 #include "cmd/console.h"
 #include "cmd/inspect.h"
+#include "cmd/script_user.h"
 
 struct settings {
 	struct reading_options reading;
 	struct inspect_options inspect;
 	struct script_options script;
+	struct user_script_options user;
 };
 
 static struct error *run_script(struct invocation *call)
 {
 	const struct settings *settings = call->settings;
+	if (call->word_count && !settings->user.script)
+		return error_hint(error_usage("unexpected argument '%s'", call->words[0]),
+				  "name a recording with -i, and a script with -s");
+	if (user_script_is_wanted(&settings->user))
+		return user_script_command(&settings->user, &settings->reading, call);
 	if (settings->script.relative_times && settings->script.delta_times)
 		return error_usage("choose one of --reltime and --deltatime");
 	console_start_pager(call->out);
@@ -67,6 +74,7 @@ static const struct option options[] = {
 static const struct option_group groups[] = {
 	{ "Options", options, offsetof(struct settings, script) },
 	{ NULL, inspect_options, offsetof(struct settings, inspect) },
+	{ "Scripts", user_script_options, offsetof(struct settings, user) },
 	READING_OPTION_GROUPS_WITHOUT(offsetof(struct settings, reading), "d"),
 	{ 0 },
 };
@@ -74,7 +82,7 @@ static const struct option_group groups[] = {
 static const struct command command = {
 	.name = "script",
 	.summary = "print every sample as text",
-	.usage = "[-i FILE] [OPTIONS]",
+	.usage = "[-i FILE] [OPTIONS]\n[-i FILE] -s SCRIPT [--] [ARGUMENTS]",
 	.examples = "sear script -i perf.data\n"
 		    "sear script -F comm,pid,time,ip,sym --time 10%/2\n"
 		    "sear script -F +srcline,-period --show-task-events",
@@ -87,6 +95,7 @@ static const struct command command = {
 		"--max-blocks --per-event-dump --show-bpf-events --show-cgroup-events "
 		"--show-kernel-path --show-namespace-events --show-on-off-events --show-round-events "
 		"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed -d",
+	.takes_words = true,
 	.settings_size = sizeof(struct settings),
 	.run = run_script,
 };
