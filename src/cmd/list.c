@@ -6,6 +6,7 @@
 #include "cmd/console.h"
 #include "count/derived.h"
 #include "os/event_catalogue.h"
+#include "probe/markers.h"
 
 #define NAME_WIDTH 50
 
@@ -43,7 +44,10 @@ static const struct section {
 static const char forms[] =
 	"  rNNN                                               [Raw hardware event descriptor]\n"
 	"  PMU/TERM=VALUE[,TERM=VALUE...]/MODIFIERS           [Raw hardware event descriptor]\n"
-	"  mem:ADDRESS[/LENGTH][:rwx]                         [Hardware breakpoint]\n";
+	"  mem:ADDRESS[/LENGTH][:rwx]                         [Hardware breakpoint]\n"
+	"  uprobe:PATH:FUNCTION OR uretprobe:PATH:FUNCTION    [Probe]\n"
+	"  kprobe:FUNCTION OR kretprobe:FUNCTION              [Probe]\n"
+	"  usdt:PATH:PROVIDER:NAME                            [SDT event; see 'sear list sdt']\n";
 
 struct listing {
 	const struct settings *settings;
@@ -152,13 +156,34 @@ static struct error *list_word(struct listing *listing, const char *word)
 			  "the kinds are hw, sw, cache, pmu, tracepoint, sdt and metric");
 }
 
+/* Finding markers means opening files, so only "sdt" asks for them. Paths may follow it. */
+static struct error *list_markers(struct listing *listing, char ***word)
+{
+	CLEANUP(text_vector_deinit) text_vector names = { 0 };
+	char **first = *word;
+	while ((*word)[1] && strchr((*word)[1], '/'))
+		TRY(markers_name_in(*++*word, &names));
+	if (*word == first)
+		markers_name_installed(&names);
+	if (!names.count)
+		console_say("found no USDT markers");
+	vector_each(name, &names) {
+		(listing->settings->is_json ? write_json : write_text)(
+			listing, &(struct listed_event){ .name = *name }, "SDT event");
+		listing->count++;
+	}
+	return NULL;
+}
+
 static struct error *run_list(struct invocation *call)
 {
 	struct listing listing = { call->settings, call->out };
 	console_start_pager(call->out);
 	struct error *error = NULL;
 	for (char **word = call->words; *word; word++)
-		error = error_first(error, list_word(&listing, *word));
+		error = error_first(error, text_equal(*word, "sdt") ?
+						   list_markers(&listing, &word) :
+						   list_word(&listing, *word));
 	if (!call->word_count)
 		list_every_section(&listing, "*");
 	if (listing.settings->is_json)
@@ -181,7 +206,7 @@ static const struct option options[] = {
 static const struct command command = {
 	.name = "list",
 	.summary = "list the events of this machine",
-	.usage = "[OPTIONS] [hw|sw|cache|pmu|tracepoint|sdt|metric|GLOB]...",
+	.usage = "[OPTIONS] [hw|sw|cache|pmu|tracepoint|sdt [PATH]...|metric|GLOB]...",
 	.examples = "sear list\n"
 		    "sear list sw\n"
 		    "sear list 'sched:*'",

@@ -2,7 +2,7 @@
  *   list   = item {"," item} [" if " filter]
  *   item   = event | [name] "{" event {"," event} "}" [":" modifiers]
  *   event  = source ["/" terms "/"] [":" modifiers]        the ":" is optional after a slash
- *   source = name | pmu | system ":" tracepoint | "mem:" address ["/" length] [":" access]
+ *   source = name | pmu | probe | system ":" tracepoint | "mem:" address ["/" length] [":" access]
  */
 #include "os/event_parse.h"
 
@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "os/event_parser.h"
+#include "os/probe_event.h"
 
 #define SEPARATORS ",{} \t\r\n"
 #define SHOWN_BEFORE_CARET 60
@@ -170,6 +171,10 @@ static struct error *read_source(struct event_parser *parser)
 	const char *start = parser->at;
 	if (text_starts_with(start, "mem:"))
 		return read_breakpoint(parser);
+	struct error *error =
+		event_probe_reader ? event_probe_reader(&parser->at, parser->events) : NULL;
+	if (parser->at != start)
+		return error && error->is_usage ? parser_point(parser, parser->at, error) : error;
 	size_t length = strcspn(start, SEPARATORS ":/");
 	if (!length)
 		return expected(parser, "an event");

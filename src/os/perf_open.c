@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "os/probe_event.h"
 #include "os/proc.h"
 
 #define SYSCTL(name) "/proc/sys/kernel/" name
@@ -45,7 +46,7 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 {
 	bool is_rejected = code == EINVAL || code == EOPNOTSUPP;
 	if (is_denial(code) && !attr->exclude_kernel && !event->has_privilege_modifier &&
-	    attr->type != PERF_TYPE_TRACEPOINT)
+	    attr->type != PERF_TYPE_TRACEPOINT && !event->probe_target)
 		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = true;
 	else if (code == EINVAL && attr->read_format & PERF_FORMAT_LOST)
 		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
@@ -62,6 +63,8 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 
 int perf_open(struct event *event, const struct scope *scope, int cpu, int leader)
 {
+	if (event->probe_target)
+		probe_event_prepare(event, scope->tid >= 0);
 	struct perf_event_attr attr = event->attr;
 	attr.size = sizeof attr;
 	if (event->probe_target)

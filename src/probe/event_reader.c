@@ -1,0 +1,90 @@
+#include "probe/event_reader.h"
+
+#include "base/text.h"
+#include "probe/plan.h"
+
+static const struct probe_kind {
+	const char *prefix, *form;
+	bool has_path, is_return, is_marker;
+} kinds[] = {
+	{ "uprobe:", "PATH:FUNCTION", true },
+	{ "uretprobe:", "PATH:FUNCTION", true, true },
+	{ "usdt:", "PATH:PROVIDER:NAME", true, false, true },
+	{ "kprobe:", "FUNCTION" },
+	{ "kretprobe:", "FUNCTION", false, true },
+};
+
+/* Up to one of the marks; the "::" of a C++ name is none. */
+static char *take_until(const char **at, const char *marks)
+{
+	const char *start = *at;
+	while (text_starts_with(*at += strcspn(*at, marks), "::"))
+		*at += 2;
+	return text_copy_sized(start, *at - start);
+}
+
+static struct error *read_subject(const struct probe_kind *kind, const char **at, char **path,
+				  struct probe_spec *spec)
+{
+	struct error *wrong_form = error_usage("expected %s%s", kind->prefix, kind->form);
+	bool is_whole = true;
+	char **fields[] = { kind->has_path ? path : NULL,
+			    kind->is_marker ? &spec->provider : NULL };
+	for (size_t i = 0; i < ARRAY_SIZE(fields) && is_whole; i++) {
+		if (!fields[i])
+			continue;
+		*fields[i] = take_until(at, ":");
+		is_whole = **fields[i] && **at == ':';
+		*at += is_whole;
+	}
+	spec->function = take_until(at, ",{} \t\r\n:/+");
+	if (is_whole && **at == '+') {
+		++*at;
+		AUTO_FREE char *offset = take_until(at, ",{} \t\r\n:/");
+		is_whole = parse_unsigned(offset, &spec->offset) && !kind->is_return &&
+			   !kind->is_marker;
+	}
+	if (!is_whole || !*spec->function)
+		return wrong_form;
+	error_destroy(wrong_form);
+	return NULL;
+}
+
+static struct error *add_events(const struct probe_kind *kind, const char **at, event_list *events)
+{
+	AUTO_FREE char *path = NULL;
+	CLEANUP(probe_spec_deinit) struct probe_spec spec = { .is_return = kind->is_return };
+	TRY(read_subject(kind, at, &path, &spec));
+	AUTO_BINARY struct binary binary = { 0 };
+	TRY(binary_open(&binary, &(struct binary_options){ path }));
+	CLEANUP(probe_lines_deinit) probe_lines lines = { 0 };
+	TRY(probe_plan(&binary, &spec, &(struct search_options){ .no_inlines = true }, &lines));
+	bool is_glob =
+		strpbrk(spec.function, "*?[") || (spec.provider && strpbrk(spec.provider, "*?["));
+	for (size_t i = 0, length; i < lines.count; i += length) {
+		const struct probe_line *line = &lines.items[i];
+		length = probe_event_length(&lines, line);
+		TRY(probe_event_add(line, length, events));
+		if (!is_glob)
+			continue;
+		free(vector_last(events)->name);
+		vector_last(events)->name = text_format(
+			"%s%s%s%s%s%.*s", kind->prefix, path ? path : "", path ? ":" : "",
+			kind->is_marker ? line->group + strlen("sdt_") : "",
+			kind->is_marker ? ":" : "",
+			(int)(strlen(line->name) - (kind->is_return ? strlen("__return") : 0)),
+			line->name);
+	}
+	return NULL;
+}
+
+struct error *read_probe_event(const char **text, event_list *events)
+{
+	for (const struct probe_kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		if (!text_starts_with(*text, kind->prefix))
+			continue;
+		*text += strlen(kind->prefix);
+		return add_events(kind, text, events);
+	}
+	return NULL;
+}
