@@ -208,6 +208,13 @@ def test_json_has_every_sample(text):
                                                    "container": None}
 
 
+def test_json_says_why_a_stack_was_cut(build):
+    sear("record", "-e", "cpu-clock", "--call-graph", "dwarf,64", "--", build("split.c", "-g"), 100)
+    document = json.loads(export("json", "profile.sear"))
+    roots = [document["frames"][stack[0]] for stack in document["stacks"]]
+    assert ("truncated", "copy full") in {(root["kind"], root.get("reason")) for root in roots}
+
+
 @pytest.mark.slow
 def test_speedscope_opens_its_own_format_and_chromes(recording):
     need_program("chromium")

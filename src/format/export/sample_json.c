@@ -8,6 +8,14 @@ static const char *const kind_names[CODE_KIND_COUNT] = {
 	[CODE_GUEST] = "guest",	  [CODE_TRUNCATED] = "truncated",
 };
 
+static const char *const reason_names[TRUNCATION_COUNT] = {
+	[TRUNCATED_COPY_FULL] = "copy full",	   [TRUNCATED_COPY_SHORT] = "copy short",
+	[TRUNCATED_NO_TABLES] = "no tables",	   [TRUNCATED_NO_FILE] = "no file",
+	[TRUNCATED_NO_MAPPING] = "no mapping",	   [TRUNCATED_BAD_FRAME] = "bad frame",
+	[TRUNCATED_CHAIN] = "chain ended",	   [TRUNCATED_RUNTIME] = "runtime",
+	[TRUNCATED_NO_REGISTERS] = "no registers",
+};
+
 /* Numbers the ids that are used from 0, in the order that they come. */
 struct numbering {
 	u32_vector ids;
@@ -75,15 +83,32 @@ static void write_thread(struct output *out, const struct profile *profile,
 }
 
 static void write_frame(struct output *out, const struct profile *profile,
-			const struct location *location)
+			const struct location *location, const u64 *reason)
 {
 	const struct function *function = &profile->functions.items[location->function];
 	json_text_after(out, "\n{\"function\":", profile_text(profile, function->name));
 	write_text_or_null(out, "image", function_image_name(profile, location->function));
 	write_text_or_null(out, "file", profile_text(profile, location->file));
 	write_number_or_null(out, "line", location->line, location->line);
+	if (reason && *reason < TRUNCATION_COUNT && reason_names[*reason])
+		write_text_or_null(out, "reason", reason_names[*reason]);
 	output_format(out, ",\"kind\":\"%s\",\"inlined\":%s}", kind_names[function->kind],
 		      function->is_inlined ? "true" : "false");
+}
+
+static void write_frames(struct output *out, const struct profile *profile, const u32_vector *ids)
+{
+	CLEANUP(u64_map_deinit) struct u64_map reasons = { 0 };
+	vector_each(frame, &profile->frames)
+		if (frame->kind == CODE_TRUNCATED)
+			*u64_map_insert(&reasons, frame->first_location, NULL) = frame->offset;
+	output_text(out, "\"frames\":[");
+	for (size_t i = 0; i < ids->count; i++) {
+		json_item(out, i);
+		write_frame(out, profile, &profile->locations.items[ids->items[i]],
+			    u64_map_find(&reasons, ids->items[i]));
+	}
+	output_char(out, ']');
 }
 
 static void write_stacks(struct output *out, const struct profile *profile, const u32_vector *ids)
@@ -100,12 +125,8 @@ static void write_stacks(struct output *out, const struct profile *profile, cons
 		}
 		output_char(out, ']');
 	}
-	output_text(out, "],\n\"frames\":[");
-	for (size_t i = 0; i < locations.ids.count; i++) {
-		json_item(out, i);
-		write_frame(out, profile, &profile->locations.items[locations.ids.items[i]]);
-	}
-	output_char(out, ']');
+	output_text(out, "],\n");
+	write_frames(out, profile, &locations.ids);
 }
 
 void sample_json_write(struct output *out, const struct profile *profile,
