@@ -2,6 +2,7 @@
 
 Arguments: the texts of perf_core.py and perf_util.py, the feed's descriptor, the script, its own.
 """
+import functools
 import os
 import signal
 import sys
@@ -13,12 +14,17 @@ Fields = Dict[str, Any]
 DECODERS: Dict[str, Callable[[str], Any]] = {
     "n": int,
     "t": lambda word: bytes.fromhex(word).decode(errors="surrogateescape"),
-    "b": bytearray.fromhex,
-    "l": lambda word: [int(number) for number in word.split(",") if number],
+    "b": bytes.fromhex,
+    "l": lambda word: tuple(int(number) for number in word.split(",") if number),
     "u": lambda word: None,
 }
 NUMBERS = ["pid", "tid", "cpu", "time", "period", "addr", "phys_addr", "weight", "datasrc",
            "cpumode"]
+
+
+@functools.lru_cache(maxsize=4096)
+def decode(word: str) -> Any:
+    return DECODERS[word[0]](word[1:])
 
 
 def add_module(name: str, text: str = "") -> Fields:
@@ -69,8 +75,8 @@ class Runner:
         if callable(self.script.get(name)):
             self.script[name](*arguments)
 
-    def event(self, number: int, name: str, attr: bytearray, handler: str, *fields: str) -> None:
-        self.events[number] = name, bytes(attr), handler, fields
+    def event(self, number: int, name: str, attr: bytes, handler: str, *fields: str) -> None:
+        self.events[number] = name, attr, handler, fields
 
     def delimiter(self, handler: str, field: str, value: int, text: str) -> None:
         self.core["define_flag_field"](handler, field, text)
@@ -86,7 +92,8 @@ class Runner:
 
     def switch(self, *description: int) -> None:
         *where, is_out, is_preempted = description
-        self.call("context_switch", *where, -1, bool(is_out), bool(is_preempted))
+        # The constants say that this is the host, and no guest's CPU.
+        self.call("context_switch", *where, -1, bool(is_out), bool(is_preempted), 0, -1)
 
     def end(self) -> None:
         self.call("trace_end")
@@ -107,7 +114,7 @@ class Runner:
         sample = dict(zip(NUMBERS, values), ip=ip, transaction=0)
         sample["cpu"] &= 0xffffffff
         whole = {"ev_name": self.events[event][0], "attr": self.events[event][1], "sample": sample,
-                 "raw_buf": bytes(raw), "comm": comm, "callchain": chain}
+                 "raw_buf": raw, "comm": comm, "callchain": chain}
         if dso is not None:
             whole.update(dso=dso, dso_bid=build_id)
         if name is not None:
@@ -125,14 +132,15 @@ class Runner:
         if name is None:
             self.call("process_event", self.describe(event, values, chain))
             return
-        common = [cpu, *divmod(time, 10**9), pid, comm, chain]
+        known = [cpu, *divmod(time, 10**9), pid, comm, chain]
+        known += [bytearray(field) if isinstance(field, bytes) else field for field in values[18:]]
         handler = self.script.get(name)
         if callable(handler):
-            arguments = [name, context, *common, *values[18:]]
+            arguments = [name, context, *known]
         else:
             handler = self.script.get("trace_unhandled")
             keys = [f"common_{key}" for key in ["cpu", "s", "ns", "pid", "comm", "callchain"]]
-            arguments = [name, context, dict(zip([*keys, *field_names], [*common, *values[18:]]))]
+            arguments = [name, context, dict(zip([*keys, *field_names], known))]
         if parameter_count(handler) == len(arguments) + 1:
             arguments.append(self.describe(event, values, chain))
         if callable(handler):
@@ -153,7 +161,7 @@ def run() -> None:
     for line in os.fdopen(int(descriptor)):
         if line.endswith("\n"):
             kind, *words = line.split()
-            getattr(runner, kind)(*[DECODERS[word[0]](word[1:]) for word in words])
+            getattr(runner, kind)(*map(decode, words))
 
 
 def main() -> None:

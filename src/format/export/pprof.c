@@ -30,7 +30,8 @@ struct writer {
 	VECTOR(struct total) totals;
 	u32_vector columns; /* by event: its place among those that have samples, plus 1 */
 	u32 column_count;
-	bool *uses_frame, *uses_image;
+	bool *uses_frame;
+	u32 *image_frames;
 };
 
 static void put_number(struct output *to, unsigned field, u64 value)
@@ -169,7 +170,7 @@ static void write_location(struct writer *writer, u32 id)
 	const struct frame *frame = &writer->profile->frames.items[id];
 	put_number(&writer->message, LOCATION_ID, id + 1);
 	if (frame->kind != CODE_TRUNCATED) {
-		writer->uses_image[frame->image] = true;
+		writer->image_frames[frame->image]++;
 		put_number(&writer->message, LOCATION_MAPPING, frame->image + 1);
 		put_number(&writer->message, LOCATION_ADDRESS, frame->offset);
 	}
@@ -198,19 +199,23 @@ static void write_mapping(struct writer *writer, u32 id)
 	put_message(&writer->whole, PROFILE_MAPPING, message);
 }
 
-/* pprof takes the first mapping for the program. */
+/* pprof takes the first mapping for the program: let that be the one with the most frames. */
 static void write_mappings(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
-	for (int programs = 1; programs >= 0; programs--) {
-		for (size_t id = 0; id < profile->images.count; id++) {
-			const struct profile_image *image = &profile->images.items[id];
-			bool is_program = image->kind == IMAGE_ELF &&
-					  !strstr(profile_text(profile, image->name), ".so");
-			if (writer->uses_image[id] && is_program == programs)
-				write_mapping(writer, id);
-		}
+	size_t program = 0;
+	for (size_t id = 1; id < profile->images.count; id++) {
+		const struct profile_image *image = &profile->images.items[id];
+		if (image->kind == IMAGE_ELF &&
+		    !strstr(profile_text(profile, image->name), ".so") &&
+		    writer->image_frames[id] > (program ? writer->image_frames[program] : 0))
+			program = id;
 	}
+	if (writer->image_frames[program])
+		write_mapping(writer, program);
+	for (size_t id = 0; id < profile->images.count; id++)
+		if (writer->image_frames[id] && id != program)
+			write_mapping(writer, id);
 }
 
 static void write_gzipped(struct output *out, const struct output *plain)
@@ -236,7 +241,7 @@ static void writer_deinit(struct writer *writer)
 	vector_deinit(&writer->totals);
 	vector_deinit(&writer->columns);
 	free(writer->uses_frame);
-	free(writer->uses_image);
+	free(writer->image_frames);
 }
 
 void pprof_write(struct output *out, const struct profile *profile, const struct sample_log *log)
@@ -249,7 +254,7 @@ void pprof_write(struct output *out, const struct profile *profile, const struct
 		.part = OUTPUT_IN_MEMORY,
 		.text = OUTPUT_IN_MEMORY,
 		.uses_frame = NEW_ARRAY(bool, profile->frames.count),
-		.uses_image = NEW_ARRAY(bool, profile->images.count),
+		.image_frames = NEW_ARRAY(u32, profile->images.count),
 	};
 	string_pool_init(&writer.strings);
 	add_up(&writer, log);
