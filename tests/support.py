@@ -31,6 +31,12 @@ def need_root():
     need(os.geteuid() == 0, "root")
 
 
+def need_sampling():
+    """Debian's kernels start at 3, where an ordinary user may not even measure their own work."""
+    level = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    need(os.geteuid() == 0 or level <= 2, "root, or sysctl kernel.perf_event_paranoid=2")
+
+
 def need_program(name):
     need(shutil.which(name), name)
 
@@ -49,6 +55,8 @@ def run(*argv, status=0, timeout=120, **options):
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run([str(word) for word in argv], capture_output=True, timeout=timeout,
                             **options)
+    if result.returncode and "perf_event_paranoid" in str(result.stderr):
+        need_sampling()
     assert status in (None, result.returncode), f"status {result.returncode}: {result.stderr}"
     return result
 
