@@ -7,6 +7,9 @@
 /* Zeroed, it is empty. */
 struct trace_formats {
 	VECTOR(struct trace_format *) by_event;
+	const struct profile *profile;
+	struct id_map kernel_frames; /* by address, of the profile's first `frames_seen` */
+	size_t frames_seen;
 };
 
 void trace_formats_deinit(struct trace_formats *formats);

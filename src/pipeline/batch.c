@@ -99,7 +99,8 @@ void batch_add(struct batch *batch, const struct record *record, const struct mo
 }
 
 static struct batch_payload *take_payload(struct arena *arena, const struct unwinder *unwinder,
-					  const struct unwind_input *input, struct bytes raw)
+					  const struct unwind_input *input, struct bytes raw,
+					  const struct code_fields *code)
 {
 	struct sample_extras extras;
 	decode_details(input->attr, raw, &extras);
@@ -124,10 +125,16 @@ static struct batch_payload *take_payload(struct arena *arena, const struct unwi
 		result->branch_frames[2 * i] = unwind_locate(unwinder, input, branch.from);
 		result->branch_frames[2 * i + 1] = unwind_locate(unwinder, input, branch.to);
 	}
+	result->code_frames = arena_allocate(arena, code->count * sizeof *result->code_frames);
+	result->code_frame_count = code->count;
+	for (size_t i = 0; i < code->count; i++)
+		result->code_frames[i] =
+			unwind_locate(unwinder, input, code_fields_read(code, i, extras.raw));
 	return result;
 }
 
-void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_list *events)
+void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_list *events,
+		  const struct code_fields *code_fields_by_event)
 {
 	vector_each(sample, &batch->samples) {
 		const struct unwind_input input = {
@@ -141,7 +148,8 @@ void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_li
 		sample->frames_end = batch->frames.count;
 		if (input.attr->sample_type & SAMPLE_DETAIL_BITS)
 			sample->payload =
-				take_payload(&batch->payloads, unwinder, &input, sample->raw);
+				take_payload(&batch->payloads, unwinder, &input, sample->raw,
+					     &code_fields_by_event[sample->event]);
 	}
 	release_blocks(batch);
 }

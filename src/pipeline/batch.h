@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/block.h"
+#include "event/code_fields.h"
 #include "event/source.h"
 #include "model/model.h"
 #include "profile/sink.h"
@@ -26,6 +27,9 @@ struct batch_payload {
 	struct payload payload;
 	struct branch *branches;
 	struct raw_frame *branch_frames; /* from and to, for each branch */
+	/* Functions that the fields point to. No stack has them, but the profile must name them. */
+	struct raw_frame *code_frames;
+	u8 code_frame_count;
 };
 
 /* `event` holds the model's rows and the image set's id, not yet the profile's. */
@@ -51,4 +55,5 @@ void batch_destroy(struct batch *batch);
 
 void batch_add(struct batch *batch, const struct record *record, const struct model_effect *effect);
 /* Fills in the frames and payloads, and lets go of the samples' bytes. */
-void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_list *events);
+void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_list *events,
+		  const struct code_fields *code_fields_by_event);

@@ -107,6 +107,11 @@ static const struct payload *intern_payload(struct interner *interner,
 		payload->branches[i].to_frame =
 			intern_frame(interner, payload->branch_frames[2 * i + 1]);
 	}
+	size_t known = interner->profile->frames.count;
+	for (size_t i = 0; i < payload->code_frame_count; i++)
+		if (payload->code_frames[i].kind == CODE_KERNEL)
+			intern_frame(interner, payload->code_frames[i]);
+	interner->has_new_code_frames |= interner->profile->frames.count > known;
 	return &payload->payload;
 }
 
@@ -147,8 +152,9 @@ struct error *interner_deliver(struct interner *interner, struct batch *batch)
 	vector_each(row, &batch->changes.rows)
 		add_thread(interner, row);
 	intern_samples(interner, batch);
-	if (interner->sink->needs_names)
+	if (interner->sink->needs_names || interner->has_new_code_frames)
 		frame_namer_run(&interner->namer);
+	interner->has_new_code_frames = false;
 	const struct sample *samples = interner->samples.items;
 	size_t done = 0;
 	vector_each(task, &batch->tasks) {

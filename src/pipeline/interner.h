@@ -32,6 +32,7 @@ struct interner {
 	struct id_map stacks;
 	VECTOR(struct path_step) path; /* the last sample's stack, from its root */
 	VECTOR(struct sample) samples;
+	bool has_new_code_frames; /* which a sample's fields print by name */
 };
 
 void interner_init(struct interner *interner, const struct source *source, struct image_set *images,

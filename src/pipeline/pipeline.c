@@ -29,6 +29,7 @@ struct pipeline {
 	struct image_set *images;
 	struct model *model;
 	runtime_list runtimes;
+	VECTOR(struct code_fields) code_fields; /* by event */
 	unsigned worker_count;
 
 	pthread_mutex_t lock; /* for what follows */
@@ -175,7 +176,8 @@ static void *run_worker(void *argument)
 	};
 	for (struct batch *batch = NULL; (batch = take_work(pipeline, batch));)
 		if (!pipeline->is_cancelled)
-			batch_unwind(batch, &unwinder, &pipeline->source->events);
+			batch_unwind(batch, &unwinder, &pipeline->source->events,
+				     pipeline->code_fields.items);
 	unwinder_deinit(&unwinder);
 	return NULL;
 }
@@ -291,6 +293,7 @@ static void pipeline_deinit(struct pipeline *pipeline, fact_list *facts)
 		(*runtime)->destroy(*runtime);
 	}
 	vector_deinit(&pipeline->runtimes);
+	vector_deinit(&pipeline->code_fields);
 	image_set_destroy(pipeline->images);
 	pthread_cond_destroy(&pipeline->has_room);
 	pthread_cond_destroy(&pipeline->has_work);
@@ -309,6 +312,8 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 	};
 	if (source->is_live)
 		pipeline.worker_count = MIN(pipeline.worker_count, LIVE_MOST_WORKERS);
+	vector_each(event, &source->events)
+		vector_push(&pipeline.code_fields, code_fields_find(event));
 	init_conditions(&pipeline);
 	pipeline.model = model_create(pipeline.images, source->is_live);
 	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live },
