@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/console.h"
+#include "object/debuginfod.h"
 #include "probe/event_reader.h"
 
 static void exit_out_of_memory(void)
@@ -129,6 +130,7 @@ int main(int argc, char **argv)
 {
 	memory_on_exhaustion(exit_out_of_memory);
 	warning_set_handler(print_warning);
+	debuginfod_on_progress(console_progress);
 	event_probe_reader = read_probe_event;
 	survive(SIGPIPE);
 	survive(SIGXFSZ);

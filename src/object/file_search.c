@@ -171,6 +171,7 @@ struct elf_file *find_shared_debug_file(const struct search_scope *scope, const 
 	if (real_path && name[0] != '/')
 		try_own(&search, path_beside(real_path, name));
 	try_in_scope(&search, build_id_path(DEBUG_FOLDER, &search.id, ".debug"));
+	try_cache(&search, "/debug");
 	try_download(&search, DOWNLOAD_DEBUG_FILE, name);
 	free(search.found.path);
 	return search.found.file;
