@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 static int compare_names(const void *a, const void *b)
 {
@@ -35,4 +36,15 @@ int folder_list(const char *path, const char *glob, text_vector *names)
 int folder_list_folders(const char *path, const char *glob, text_vector *names)
 {
 	return list(path, glob, true, names);
+}
+
+struct error *folder_make_parents(const char *path)
+{
+	AUTO_FREE char *folder = text_copy(path);
+	for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+			return error_system(errno, "cannot make the folder %s", folder);
+	}
+	return NULL;
 }

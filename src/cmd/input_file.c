@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -113,6 +114,29 @@ struct error *input_file_open(struct input_file *file, const char *path)
 	return NULL;
 }
 
+static struct error *read_embedded(struct input_file *file, const struct naming_options *naming,
+				   struct profile *profile, struct sink *sink)
+{
+	struct bytes recording = file->perf.header.features[FEATURE_SEAR];
+	AUTO_CLOSE int fd = memfd_create("sear", MFD_CLOEXEC);
+	int failure = fd < 0 ? errno : file_write_all(fd, recording.data, recording.size);
+	if (failure || lseek(fd, 0, SEEK_SET) < 0)
+		return error_system(failure ? failure : errno, "cannot read %s", file->name);
+	CLEANUP(stream_deinit) struct stream stream;
+	stream_init(&stream, fd, file->name);
+	profile->origin = ORIGIN_SEAR;
+	return sear_file_read(&stream, naming, profile, sink);
+}
+
+/* sear's own perf.data has its names. Kept stacks are unwound again if other files are offered. */
+static bool prefers_embedded(const struct perf_header *header, const struct naming_options *naming)
+{
+	vector_each(event, &header->events)
+		if (naming->symfs && event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return false;
+	return sear_file_recognise(header->features[FEATURE_SEAR]);
+}
+
 static struct error *read_perf_data(struct input_file *file, struct naming_options naming,
 				    struct profile *profile, struct sink *sink)
 {
@@ -134,6 +158,8 @@ struct error *input_file_read(struct input_file *file, const struct naming_optio
 		return script_text_read(file->stream, &file->text, naming, profile, sink);
 	if (file->kind == ORIGIN_FOLDED)
 		return folded_text_read(file->stream, &file->text, profile, sink);
+	if (prefers_embedded(&file->perf.header, naming))
+		return read_embedded(file, naming, profile, sink);
 	return read_perf_data(file, *naming, profile, sink);
 }
 

@@ -17,7 +17,7 @@ static void write_string(struct output *out, const char *text)
 static void set_feature(struct perf_header *header, enum perf_feature feature, struct output *out)
 {
 	header->features[feature] = (struct bytes){
-		arena_text_sized(&header->arena, output_contents(out), out->size), out->size
+		(u8 *)arena_text_sized(&header->arena, output_contents(out), out->size), out->size
 	};
 	out->size = 0;
 }
@@ -143,9 +143,9 @@ void perf_header_describe(struct perf_header *header)
 	header->attrs.count = 0;
 	vector_each(event, &header->events) {
 		event->attr.size = WRITTEN_ATTR_SIZE;
-		vector_push(&header->attrs,
-			    (struct bytes){ arena_copy(&header->arena, &event->attr, WRITTEN_ATTR_SIZE),
-					    WRITTEN_ATTR_SIZE });
+		vector_push(&header->attrs, (struct bytes){ arena_copy(&header->arena, &event->attr,
+								       WRITTEN_ATTR_SIZE),
+							    WRITTEN_ATTR_SIZE });
 	}
 	AUTO_OUTPUT struct output out = OUTPUT_IN_MEMORY;
 	describe_machine(header, &out);

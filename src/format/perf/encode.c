@@ -45,7 +45,8 @@ static u64 id_of(const struct event *event)
 	return event->ids.count ? event->ids.items[0] : 0;
 }
 
-static void write_trailer(struct output *out, const struct event *event, const struct record *record)
+static void write_trailer(struct output *out, const struct event *event,
+			  const struct record *record)
 {
 	u64 type = event->attr.sample_id_all ? event->attr.sample_type : 0;
 	if (type & PERF_SAMPLE_TID)
@@ -80,10 +81,11 @@ static void write_mapping(struct output *out, const struct record *record)
 	const struct mapping_record *mapping = &record->mapping;
 	bool is_kernel = record->pid == -1;
 	bool has_build_id = mapping->identity.build_id.size;
-	size_t start = encode_start(out, is_kernel ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2,
-				    (is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-					    (mapping->is_executable ? 0 : PERF_RECORD_MISC_MMAP_DATA) |
-					    (has_build_id && !is_kernel ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+	size_t start = encode_start(
+		out, is_kernel ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2,
+		(is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+			(mapping->is_executable ? 0 : PERF_RECORD_MISC_MMAP_DATA) |
+			(has_build_id && !is_kernel ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
 	write_pair(out, record->pid, is_kernel ? 0 : record->tid);
 	output_u64(out, mapping->start);
 	output_u64(out, mapping->size);

@@ -163,7 +163,7 @@ static void read_event_update(struct perf_header *header, struct cursor body)
 static void keep_feature(struct perf_header *header, u64 feature, struct cursor body)
 {
 	size_t size = cursor_left(&body);
-	if (feature < PERF_FEATURE_COUNT && size)
+	if (feature < PERF_FEATURE_COUNT)
 		header->features[feature] =
 			(struct bytes){ arena_copy(&header->arena, body.at, size), size };
 }

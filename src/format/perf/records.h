@@ -34,6 +34,11 @@ struct record_reader {
 	size_t unpacked_used;
 };
 
+static inline u16 record_misc(struct bytes raw)
+{
+	return load_u16(raw.data + offsetof(struct perf_event_header, misc));
+}
+
 bool record_reader_next_slowly(struct record_reader *reader, struct stored_record *record);
 void record_reader_deinit(struct record_reader *reader);
 

@@ -12,7 +12,8 @@ struct perf_event_attr sample_writer_attr(const struct profile *profile, u32 eve
 {
 	struct perf_event_attr attr = profile->events.items[event].attr;
 	/* Whether text has stacks may not be known yet. */
-	bool has_stacks = profile->totals.items[event].has_stacks || profile->origin == ORIGIN_SCRIPT;
+	bool has_stacks =
+		profile->totals.items[event].has_stacks || profile->origin == ORIGIN_SCRIPT;
 	attr.sample_type = (attr.sample_type & (SAMPLE_DETAIL_BITS | PERF_SAMPLE_CPU)) |
 			   PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			   PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
@@ -100,8 +101,8 @@ static void build_chain(struct sample_writer *writer, const struct profile *prof
 		if (wanted != context)
 			vector_push(&writer->chain, context = wanted);
 		if (!is_stand_in)
-			vector_push(&writer->chain,
-				    address_book_find(&writer->book, profile, sample->thread, frame));
+			vector_push(&writer->chain, address_book_find(&writer->book, profile,
+								      sample->thread, frame));
 		for (size_t i = 0; is_stand_in && i < frame->location_count; i++)
 			add_stand_in(writer, profile, sample->thread, *of_thread,
 				     frame_locations(profile, frame)[i].function);
@@ -155,7 +156,8 @@ void sample_writer_add(struct sample_writer *writer, const struct profile *profi
 	const u64_vector *chain = &writer->chain;
 	struct output *out = writer->out;
 	u64 type = event->attr.sample_type;
-	size_t start = encode_start(out, PERF_RECORD_SAMPLE, mode_of(chain->count ? chain->items[0] : 0));
+	size_t start =
+		encode_start(out, PERF_RECORD_SAMPLE, mode_of(chain->count ? chain->items[0] : 0));
 	output_u64(out, event->ids.items[0]);
 	output_u64(out, chain->count ? chain->items[1] : 0);
 	output_u32(out, thread.pid);
@@ -167,7 +169,8 @@ void sample_writer_add(struct sample_writer *writer, const struct profile *profi
 		output_u64(out, MAX(sample->cpu, 0));
 	output_u64(out, sample->weight);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		size_t taken = payload->raw.size + payload->branch_count * sizeof(struct perf_branch_entry);
+		size_t taken = payload->raw.size +
+			       payload->branch_count * sizeof(struct perf_branch_entry);
 		size_t room = MOST_CHAIN_BYTES - MIN(taken, MOST_CHAIN_BYTES);
 		size_t length = MIN(chain->count, room / sizeof(u64));
 		output_u64(out, length);
@@ -175,17 +178,18 @@ void sample_writer_add(struct sample_writer *writer, const struct profile *profi
 	}
 	write_late_fields(out, type, payload);
 	if (!encode_finish(out, start))
-		warning("leaving out a sample of %s that is too large for a perf.data", event->name);
+		warning("leaving out a sample of %s that is too large for a perf.data",
+			event->name);
 }
 
 static void write_mapping(struct sample_writer *writer, const struct profile *profile,
 			  const struct task_event *event, struct record *record)
 {
 	const struct profile_image *image = &profile->images.items[event->image];
-	record->mapping = (struct mapping_record){ event->start, event->size, event->offset,
-						   profile_text(profile, image->path),
-						   { image->build_id },
-						   .is_executable = !event->is_data };
+	record->mapping =
+		(struct mapping_record){ event->start,	      event->size,
+					 event->offset,	      profile_text(profile, image->path),
+					 { image->build_id }, .is_executable = !event->is_data };
 	/* The offset is the address of that symbol. */
 	if (image->kind == IMAGE_KERNEL)
 		record->mapping.path = KERNEL_IMAGE_NAME "_text";

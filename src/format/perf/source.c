@@ -46,8 +46,7 @@ static void note_tool_record(struct perf_source *perf, const struct stored_recor
 	struct perf_file *file = perf->file;
 	struct cursor body = cursor_at(record->raw, RECORD_HEADER_SIZE);
 	if (record->type == TOOL_RECORD_BUILD_ID)
-		perf_header_add_build_id(&file->header, load_u16(record->raw.data + sizeof(u32)),
-					 body);
+		perf_header_add_build_id(&file->header, record_misc(record->raw), body);
 	else if (record->type == TOOL_RECORD_AUXTRACE)
 		perf->hardware_trace_bytes += record->payload.size;
 	else if (record->type == SIMPLEPERF_RECORD_EVENT_ID)
@@ -142,7 +141,7 @@ static bool has_read_values(const struct perf_event_attr *attr)
 static bool is_synthetic_fork(struct bytes raw)
 {
 	struct cursor time = cursor_at(raw, RECORD_HEADER_SIZE + 4 * sizeof(u32));
-	return load_u16(raw.data + sizeof(u32)) & PERF_RECORD_MISC_FORK_EXEC || !cursor_u64(&time);
+	return record_misc(raw) & PERF_RECORD_MISC_FORK_EXEC || !cursor_u64(&time);
 }
 
 /* False if it gives no record. */
@@ -219,6 +218,11 @@ static void destroy(struct source *source)
 	event_list_deinit(&source->events);
 	facts_deinit(&source->facts);
 	free(perf);
+}
+
+void perf_source_keep_samples_whole(struct source *source)
+{
+	CONTAINER_OF(source, struct perf_source, source)->has_read_values = false;
 }
 
 static const struct arch *find_arch(const struct perf_header *header)

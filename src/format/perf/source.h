@@ -10,3 +10,5 @@
  * each time with the same `raw`.
  */
 NEVER_NULL struct source *perf_source_create(struct perf_file *file);
+/* Each stored sample then comes once, whatever its read values. */
+void perf_source_keep_samples_whole(struct source *source);

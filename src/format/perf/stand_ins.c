@@ -1,8 +1,6 @@
 #include "format/perf/stand_ins.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
+#include "base/folder.h"
 #include "base/text.h"
 #include "object/elf_file.h"
 
@@ -58,10 +56,12 @@ static char *file_name_for(const char *image_name)
 
 static size_t find_file(struct stand_ins *stand_ins, const struct profile *profile, u32 image)
 {
-	AUTO_FREE char *name = file_name_for(profile_text(profile, profile->images.items[image].name));
+	AUTO_FREE char *name =
+		file_name_for(profile_text(profile, profile->images.items[image].name));
 	/* Images whose names have one hash share a file, which does no harm. */
 	bool added;
-	u32 *index = id_map_insert(&stand_ins->file_by_name, hash_bytes(name, strlen(name)), &added);
+	u32 *index =
+		id_map_insert(&stand_ins->file_by_name, hash_bytes(name, strlen(name)), &added);
 	if (!added)
 		return *index;
 	struct stand_in file = { .build_id = build_id_random() };
@@ -82,8 +82,8 @@ u64 stand_ins_address(struct stand_ins *stand_ins, const struct profile *profile
 	size_t index = find_file(stand_ins, profile, profile->functions.items[function].image);
 	struct stand_in *file = &stand_ins->files.items[index];
 	u64 offset = file->symbols.count * SYMBOL_SIZE;
-	vector_push(&file->symbols,
-		    (struct written_symbol){ function_name(profile, function), offset, SYMBOL_SIZE });
+	vector_push(&file->symbols, (struct written_symbol){ function_name(profile, function),
+							     offset, SYMBOL_SIZE });
 	/* In the middle, since some readers look a return address up a byte earlier. */
 	return *address = FIRST_ADDRESS + index * SPAN + SYMBOL_FILE_CODE_OFFSET + offset +
 			  SYMBOL_SIZE / 2;
@@ -110,9 +110,11 @@ struct error *stand_ins_write(struct stand_ins *stand_ins, u16 machine)
 	while (stand_ins->written < stand_ins->files.count) {
 		const struct stand_in *file = &stand_ins->files.items[stand_ins->written++];
 		TRY(folder_make_parents(file->path));
-		struct symbol_file contents = { machine, file->build_id,
+		struct symbol_file contents = { machine,
+						file->build_id,
 						{ NULL, file->symbols.count * SYMBOL_SIZE },
-						file->symbols.items, file->symbols.count };
+						file->symbols.items,
+						file->symbols.count };
 		TRY(symbol_file_write(&contents, file->path));
 	}
 	return NULL;

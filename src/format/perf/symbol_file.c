@@ -75,12 +75,17 @@ static void lay_out(const struct symbol_file *file, struct output *out)
 	AUTO_OUTPUT struct output strings = OUTPUT_IN_MEMORY;
 	add_string(&strings, "");
 	Elf64_Shdr sections[SECTION_COUNT] = { 0 };
-	sections[SECTION_NOTE] = (Elf64_Shdr){ add_string(&strings, ".note.gnu.build-id"), SHT_NOTE,
-					       SHF_ALLOC, NOTE_OFFSET, NOTE_OFFSET, NOTE_SIZE,
+	sections[SECTION_NOTE] = (Elf64_Shdr){ add_string(&strings, ".note.gnu.build-id"),
+					       SHT_NOTE,
+					       SHF_ALLOC,
+					       NOTE_OFFSET,
+					       NOTE_OFFSET,
+					       NOTE_SIZE,
 					       .sh_addralign = 4 };
-	sections[SECTION_TEXT] = (Elf64_Shdr){ add_string(&strings, ".text"), SHT_PROGBITS,
-					       SHF_ALLOC | SHF_EXECINSTR, SYMBOL_FILE_CODE_OFFSET,
-					       SYMBOL_FILE_CODE_OFFSET, file->code.size };
+	sections[SECTION_TEXT] =
+		(Elf64_Shdr){ add_string(&strings, ".text"), SHT_PROGBITS,
+			      SHF_ALLOC | SHF_EXECINSTR,     SYMBOL_FILE_CODE_OFFSET,
+			      SYMBOL_FILE_CODE_OFFSET,	     file->code.size };
 	output_repeat(out, '\0', SYMBOL_FILE_CODE_OFFSET);
 	if (file->code.data)
 		output_bytes(out, file->code.data, file->code.size);
@@ -88,17 +93,24 @@ static void lay_out(const struct symbol_file *file, struct output *out)
 		output_repeat(out, '\0', (s64)file->code.size);
 
 	align_output(out);
-	sections[SECTION_SYMBOLS] = (Elf64_Shdr){
-		add_string(&strings, ".symtab"), SHT_SYMTAB, .sh_offset = out->size,
-		.sh_size = (file->symbol_count + 1) * sizeof(Elf64_Sym), .sh_link = SECTION_STRINGS,
-		.sh_info = 1, .sh_addralign = sizeof(u64), .sh_entsize = sizeof(Elf64_Sym)
-	};
+	sections[SECTION_SYMBOLS] =
+		(Elf64_Shdr){ add_string(&strings, ".symtab"),
+			      SHT_SYMTAB,
+			      .sh_offset = out->size,
+			      .sh_size = (file->symbol_count + 1) * sizeof(Elf64_Sym),
+			      .sh_link = SECTION_STRINGS,
+			      .sh_info = 1,
+			      .sh_addralign = sizeof(u64),
+			      .sh_entsize = sizeof(Elf64_Sym) };
 	output_repeat(out, '\0', sizeof(Elf64_Sym));
 	for (size_t i = 0; i < file->symbol_count; i++) {
 		const struct written_symbol *symbol = &file->symbols[i];
 		Elf64_Sym entry = { add_string(&strings, symbol->name),
-				    ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), STV_DEFAULT, SECTION_TEXT,
-				    SYMBOL_FILE_CODE_OFFSET + symbol->offset, symbol->size };
+				    ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+				    STV_DEFAULT,
+				    SECTION_TEXT,
+				    SYMBOL_FILE_CODE_OFFSET + symbol->offset,
+				    symbol->size };
 		output_bytes(out, &entry, sizeof entry);
 	}
 

@@ -55,7 +55,8 @@ static void add_events(struct perf_writer *writer, const struct profile *profile
 	if (LIKELY(header->events.count == profile->events.count))
 		return;
 	for (size_t i = header->events.count; i < profile->events.count; i++) {
-		struct event *event = event_list_add_copy(&header->events, &profile->events.items[i]);
+		struct event *event =
+			event_list_add_copy(&header->events, &profile->events.items[i]);
 		event->attr = sample_writer_attr(profile, i);
 		event->ids.count = 0;
 		vector_push(&event->ids, i + 1);
