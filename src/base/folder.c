@@ -43,7 +43,7 @@ struct error *folder_make_parents(const char *path)
 	AUTO_FREE char *folder = text_copy(path);
 	for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+		if (mkdir(folder, 0755) < 0 && errno != EEXIST)
 			return error_system(errno, "cannot make the folder %s", folder);
 	}
 	return NULL;

@@ -8,5 +8,5 @@
 int folder_list(const char *path, const char *glob, text_vector *names);
 /* The same, for folders alone. */
 int folder_list_folders(const char *path, const char *glob, text_vector *names);
-/* Makes the folders above `path` that are missing, for their owner alone. */
+/* Makes the folders above `path` that are missing. */
 MUST_USE struct error *folder_make_parents(const char *path);

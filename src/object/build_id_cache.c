@@ -69,21 +69,9 @@ char *cache_entry_name(const struct build *build)
 	return text_format("%s%s", output_contents(&name), build_id_text(&build->id, text));
 }
 
-static struct error *make_folders_for(const char *path)
-{
-	AUTO_FREE char *folder = text_copy(path);
-	for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(folder, 0755) < 0 && errno != EEXIST)
-			return error_system(errno, "cannot make the folder %s", folder);
-		*slash = '/';
-	}
-	return NULL;
-}
-
 static struct error *replace_file(const char *path, member_writer *write, void *context)
 {
-	TRY(make_folders_for(path));
+	TRY(folder_make_parents(path));
 	/* Mode 0600, as mkostemp() gives it: the original may not be for everyone to read. */
 	AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
 	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
@@ -105,7 +93,7 @@ struct error *cache_store(const char *folder, const struct build *build, const c
 	TRY(replace_file(path, write, context));
 	AUTO_FREE char *link = build_id_path(folder, &build->id, "");
 	AUTO_FREE char *target = text_format(LINK_PREFIX "%s", name);
-	TRY(make_folders_for(link));
+	TRY(folder_make_parents(link));
 	unlink(link);
 	if (symlink(target, link) < 0 && errno != EEXIST)
 		return error_system(errno, "cannot create %s", link);
