@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "os/late_close.h"
 #include "os/perf_open.h"
 
 struct opening {
@@ -12,6 +14,7 @@ struct opening {
 	event_list *events;
 	const struct resolved_target *target;
 	const struct counter_options *options;
+	struct late_close *late;
 	size_t first, end; /* the group that is being opened */
 };
 
@@ -50,6 +53,8 @@ static struct error *open_one(const struct opening *opening, u32 index, const st
 		return NULL;
 	}
 	ledger->rows.items[counter.row].is_supported = true;
+	late_close_offer(opening->late, event, index, counter.fd);
+	opening->counters->some_start_on_exec |= counter.starts_on_exec;
 	vector_push(&opening->counters->all, counter);
 	if (counter.is_leader)
 		*leader = counter.fd;
@@ -116,7 +121,8 @@ struct error *counters_open(struct counters *counters, struct ledger *ledger, ev
 			    const struct counter_options *options)
 {
 	*counters = (struct counters){ ledger };
-	struct opening opening = { counters, events, target, options };
+	CLEANUP(late_close_finish) struct late_close late = { 0 };
+	struct opening opening = { counters, events, target, options, &late };
 	for (; opening.first < events->count; opening.first = opening.end) {
 		opening.end = opening.first + 1;
 		while (opening.end < events->count && events->items[opening.end].is_group_member)
@@ -139,6 +145,9 @@ void counters_deinit(struct counters *counters)
 
 void counters_enable(const struct counters *counters)
 {
+	/* One call for all, so that sear's own calls do not show in the counts. */
+	if (!counters->some_start_on_exec && prctl(PR_TASK_PERF_EVENTS_ENABLE) == 0)
+		return;
 	vector_each(counter, &counters->all)
 		if (counter->is_leader && !counter->starts_on_exec)
 			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -146,6 +155,8 @@ void counters_enable(const struct counters *counters)
 
 void counters_disable(const struct counters *counters)
 {
+	if (prctl(PR_TASK_PERF_EVENTS_DISABLE) == 0)
+		return;
 	vector_each(counter, &counters->all)
 		if (counter->is_leader)
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);

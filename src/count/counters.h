@@ -25,6 +25,7 @@ struct counter {
 struct counters {
 	struct ledger *ledger;
 	VECTOR(struct counter) all;
+	bool some_start_on_exec;
 };
 
 /* `events` are the ledger's; opening may rename them. One that is not supported is no error. */
