@@ -1,8 +1,8 @@
 #include "os/late_close.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -21,32 +21,43 @@ void late_close_offer(struct late_close *late, const struct event *event, size_t
 	*kept = fd;
 }
 
-static _Noreturn void hold(const int_vector *fds, int until_closed)
+static _Noreturn void hold(const int_vector *fds, int link)
 {
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "sear-close");
-	int highest = MAX(until_closed, USUAL_DESCRIPTOR_LIMIT);
+	int highest = MAX(link, USUAL_DESCRIPTOR_LIMIT);
 	for (int fd = 0; fd <= highest; fd++)
-		if (fd != until_closed && (!fd || !int_vector_contains(fds, fd)))
+		if (fd != link && (!fd || !int_vector_contains(fds, fd)))
 			close(fd);
-	char nothing;
 	/* The working folder would otherwise be busy. */
-	_exit(chdir("/") < 0 || file_read_all(until_closed, &nothing, 1) < 0);
+	char byte = (char)chdir("/");
+	file_write_all(link, &byte, 1);
+	file_read_all(link, &byte, 1);
+	_exit(0);
+}
+
+static void start_helper(const int_vector *fds)
+{
+	static int open_until_exit = -1;
+	int ends[2];
+	if (open_until_exit >= 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return;
+	open_until_exit = ends[1];
+	if (fork() == 0) {
+		close(ends[1]);
+		hold(fds, ends[0]);
+	}
+	close(ends[0]);
+	/* Its own start should not show in what is measured. */
+	char is_ready;
+	file_read_all(open_until_exit, &is_ready, 1);
 }
 
 void late_close_finish(struct late_close *late)
 {
-	static int open_until_exit = -1;
-	int ends[2];
-	if (late->count >= MANY_TRACEPOINTS && open_until_exit < 0 && pipe2(ends, O_CLOEXEC) == 0) {
-		open_until_exit = ends[1];
-		if (fork() == 0) {
-			close(ends[1]);
-			hold(&late->fds, ends[0]);
-		}
-		close(ends[0]);
-	}
+	if (late->count >= MANY_TRACEPOINTS)
+		start_helper(&late->fds);
 	vector_deinit(&late->fds);
 }
