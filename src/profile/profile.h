@@ -128,6 +128,13 @@ static inline u32 profile_add_stack(struct profile *profile, u32 parent, u32 fra
 static inline u32 profile_intern_stack(struct profile *profile, struct id_map *known, u32 parent,
 				       u32 frame)
 {
+	/* Most stacks were added right after their parent, and are found there without a table. */
+	u32 next = parent + 1;
+	if (next == profile->stacks.count)
+		return profile_add_stack(profile, parent, frame);
+	if (profile->stacks.items[next].parent == parent &&
+	    profile->stacks.items[next].frame == frame)
+		return next;
 	u32 *id = id_map_insert(known, pair_key(parent, frame), NULL);
 	if (!*id)
 		*id = profile_add_stack(profile, parent, frame);
