@@ -57,10 +57,12 @@ def test_guest_and_host_modifiers(build):
     (INTEL_HYBRID, "cpu_atom/instructions/", {"cpu_atom/instructions/": (0, ATOM | 1, 0)}),
     (INTEL_HYBRID, "slots", {"cpu_core/slots/": (4, 0x400, 0)}),
     (INTEL_HYBRID, "cpu_core/ldlat=30,mem-loads,name=slow/", {"slow": (4, 0x1cd, 30)}),
-    (INTEL_HYBRID, "cpu_core/event=0xa8,umask=1,inv,cmask=2,name='a,b'/", {"a,b": (4, 0x28001a8, 0)}),
+    (INTEL_HYBRID, "cpu_core/event=0xa8,umask=1,inv,cmask=2,name='a,b'/",
+     {"a,b": (4, 0x28001a8, 0)}),
     (AMD, "cpu/event=0x28f,umask=3/", {"cpu/event=0x28f,umask=3/": (4, 0x20000038f, 0)}),
     (AMD, "cpu/config=0x1234,config1=7/", {"cpu/config=0x1234,config1=7/": (4, 0x1234, 7)}),
-    (AMD, "ibs_op//,ibs_op/cnt_ctl/", {"ibs_op//": (11, 0, 0), "ibs_op/cnt_ctl/": (11, 1 << 19, 0)}),
+    (AMD, "ibs_op//,ibs_op/cnt_ctl/",
+     {"ibs_op//": (11, 0, 0), "ibs_op/cnt_ctl/": (11, 1 << 19, 0)}),
     (AMD, "amd_l3/by-core,coreid=5/", {"amd_l3/by-core,coreid=5/": (12, 5 << 42 | 4, 0)}),
     (AMD, "cycles", {"cycles": (0, 0, 0)}),
     (ARM, "L2D_CACHE,armv8_pmuv3/event=0x19,long/", {
@@ -162,8 +164,8 @@ def test_a_filter_needs_a_tracepoint_before_it():
                                         status=2).stderr
 
 
-PIECES = ["cs", "cycles", "cpu", "mem:", "0x10", "r1", "event", "name", "period", "=", "/", ":", ",",
-          "{", "}", "u", "p", "'", " ", " if ", "*", "\u00e9", "\x1b"]
+PIECES = ["cs", "cycles", "cpu", "mem:", "0x10", "r1", "event", "name", "period", "=", "/", ":",
+          ",", "{", "}", "u", "p", "'", " ", " if ", "*", "\u00e9", "\x1b"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))

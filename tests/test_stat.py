@@ -13,7 +13,8 @@ from counting import (AMD, FIRST_ARGUMENT, GETPGID, address_of, counts, faked, j
 from support import AS_NOBODY, SEAR, need, need_program, need_root, run, sear
 
 HARDWARE = ("task-clock,cycles,instructions,branches,branch-misses,cache-references,cache-misses,"
-            "stalled-cycles-frontend,L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses")
+            "stalled-cycles-frontend,L1-dcache-loads,L1-dcache-load-misses,LLC-loads,"
+            "LLC-load-misses")
 READINGS = ("1:1=2000000,9,9 0:0=5000000,100,50 0:1=7000000,100,100 0:4=90000,10,10 0:5=900,10,10 "
             "0:2=1000,1,1 0:3=10,1,1 0:7=1000000,4,4 3:0=1000,3,3 3:10000=30,4,1 3:2=5,10,0")
 
@@ -25,7 +26,8 @@ def known(build):
 
 
 def test_system_calls_writes_and_calls_are_counted_exactly_as_by_perf(known):
-    events = [GETPGID, f"mem:{address_of(known, 'watched')}/4:w", f"mem:{address_of(known, 'step')}:x"]
+    events = [GETPGID, f"mem:{address_of(known, 'watched')}/4:w",
+              f"mem:{address_of(known, 'step')}:x"]
     arguments = ["-e", ",".join(events), known, 1234]
     assert list(counts(*arguments).values()) == [1234] * 3
     assert list(counts(*arguments, program=perf_command()).values()) == [1234] * 3
@@ -115,10 +117,9 @@ def test_lines_by_cpu_are_laid_out_as_by_perf(build, split, layout):
     need_root()
     need_program("perf")
     env = faked(build, FAKE_COUNTS="0:4=500,10,10 0:5=5,10,10", LC_ALL="C", SEAR_SYSFS="/sys")
-    ours, theirs = [
-        re.sub(r"\d\.\d{9}", "TIME", run(program, "stat", "-a", *split.split(), *layout.split(), "-e",
-                                         "branches,branch-misses", "true", env=env).stderr)
-        for program in [SEAR, "perf"]]
+    words = f"stat -a {split} {layout} -e branches,branch-misses true".split()
+    ours, theirs = [re.sub(r"\d\.\d{9}", "TIME", run(program, *words, env=env).stderr)
+                    for program in [SEAR, "perf"]]
     assert "of all branches" in ours and ours == theirs.replace("(null)", "")
 
 
@@ -216,13 +217,15 @@ def test_intervals_add_up_to_the_total(known):
 
 def test_interval_count_and_timeout_end_the_command():
     assert len(stat_rows("-I", 10, "--interval-count", 3, "-e", "cs", "sleep", 100)) == 3
-    assert 50e6 <= counts("--timeout", 50, "-e", "duration_time", "sleep", 100)["duration_time"] < 50e9
+    elapsed, = counts("--timeout", 50, "-e", "duration_time", "sleep", 100).values()
+    assert 50e6 <= elapsed < 50e9
 
 
 def test_a_delay_leaves_the_start_out(known):
     assert counts("-D", "100s", "-e", GETPGID, known, 10) == {GETPGID: "<not counted>"}
     enabled = f"until grep -q {GETPGID} out; do sleep 0.01; done; exec {known} 10"
-    sear("stat", "-D", 20, "-I", 10, "--summary", "-j", "-o", "out", "-e", GETPGID, "sh", "-c", enabled)
+    sear("stat", "-D", 20, "-I", 10, "--summary", "-j", "-o", "out", "-e", GETPGID,
+         "sh", "-c", enabled)
     assert value_of(json_lines(Path("out").read_text())[-1]) == 10
 
 
@@ -272,6 +275,7 @@ def test_an_ordinary_user_counts_user_space_and_is_told_about_tracefs():
     unmounted = ["unshare", "-m", "sh", "-c", 'umount -a -t tracefs,debugfs; exec "$@"', "sh",
                  *AS_NOBODY, "./sear"]
     assert counts("-e", "faults", "true", program=unmounted)["faults:u"] > 0
-    assert "sudo mount -t tracefs" in run(*unmounted, "stat", "-e", GETPGID, "true", status=1).stderr
+    refusal = run(*unmounted, "stat", "-e", GETPGID, "true", status=1)
+    assert "sudo mount -t tracefs" in refusal.stderr
     listing = run(*unmounted, "list")
     assert "cpu-clock" in listing.stdout and "sudo mount -t tracefs" in listing.stderr
