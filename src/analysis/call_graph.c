@@ -163,7 +163,7 @@ static struct amount queue_children(struct graph_work *work, u32 parent)
 	return onward;
 }
 
-static void grow(struct call_graph *graph)
+static void grow(struct graph *graph)
 {
 	struct graph_work *work = graph->work;
 	struct amount all = queue_children(work, 0);
@@ -191,7 +191,7 @@ static void grow(struct call_graph *graph)
 	}
 }
 
-static struct graph_work *begin(struct call_graph *graph, const struct call_tree *tree,
+static struct graph_work *begin(struct graph *graph, const struct call_tree *tree,
 				const struct graph_seeds *seeds,
 				const struct graph_options *options)
 {
@@ -205,7 +205,7 @@ static struct graph_work *begin(struct call_graph *graph, const struct call_tree
 	return graph->work;
 }
 
-void call_graph_of_tree(struct call_graph *graph, const struct call_tree *tree,
+void call_graph_of_tree(struct graph *graph, const struct call_tree *tree,
 			const struct graph_options *options)
 {
 	static const struct graph_seeds none;
@@ -263,7 +263,7 @@ static void seed_towards_callers(struct graph_work *work)
 			    (struct walker){ sum_of_ends(seeds, i, i + 1), seeds->ends[i].node });
 }
 
-void call_graph_of_seeds(struct call_graph *graph, const struct call_tree *tree,
+void call_graph_of_seeds(struct graph *graph, const struct call_tree *tree,
 			 const struct graph_seeds *seeds, const struct graph_options *options)
 {
 	struct graph_work *work = begin(graph, tree, seeds, options);
@@ -286,7 +286,7 @@ struct amount graph_seeds_total(const struct graph_seeds *seeds, const struct ca
 	return total;
 }
 
-void call_graph_deinit(struct call_graph *graph)
+void call_graph_deinit(struct graph *graph)
 {
 	struct graph_work *work = graph->work;
 	if (work) {

@@ -44,15 +44,15 @@ struct graph_seeds {
 };
 
 /* Zeroed, it is empty. Building it again reuses its memory. */
-struct call_graph {
+struct graph {
 	VECTOR(struct graph_node) nodes; /* node 0 holds everything and has no label */
 	struct graph_work *work;
 };
 
-void call_graph_deinit(struct call_graph *graph);
-void call_graph_of_tree(struct call_graph *graph, const struct call_tree *tree,
+void call_graph_deinit(struct graph *graph);
+void call_graph_of_tree(struct graph *graph, const struct call_tree *tree,
 			const struct graph_options *options);
-void call_graph_of_seeds(struct call_graph *graph, const struct call_tree *tree,
+void call_graph_of_seeds(struct graph *graph, const struct call_tree *tree,
 			 const struct graph_seeds *seeds, const struct graph_options *options);
 /* All that the seeds account for, each sample once however deep the recursion. */
 struct amount graph_seeds_total(const struct graph_seeds *seeds, const struct call_tree *tree);

@@ -120,7 +120,6 @@ static void add_rows(struct builder *builder, bool keeps_paths)
 			struct entry *entry = &builder->table->entries.items[id - 1];
 			amount_add(&entry->self, row->amount);
 			entry->total = entry->self;
-			entry->weight_squares += row->weight_squares;
 			entry->kernel_weight += frame->kind == CODE_KERNEL ? row->amount.weight : 0;
 		}
 		if (keeps_paths) {
@@ -323,7 +322,7 @@ static int compare_places(const void *context, u32 left, u32 right)
 }
 
 void table_graph(const struct table *table, const struct entry *entry, struct graph_options options,
-		 struct call_graph *graph)
+		 struct graph *graph)
 {
 	options.heaviest_first = true;
 	options.compare_labels = compare_places;

@@ -13,7 +13,6 @@ struct entry {
 	struct amount self;
 	struct amount total; /* with what it called, if the table has children; else `self` */
 	u64 kernel_weight; /* of `self` */
-	double weight_squares; /* of `self`, as in a tally row */
 	u32 function; /* one that has these cells */
 	struct graph_seeds seeds;
 };
@@ -49,4 +48,4 @@ void table_deinit(struct table *table);
  * direction and the thresholds are read. Several threads may call it at once.
  */
 void table_graph(const struct table *table, const struct entry *entry, struct graph_options options,
-		 struct call_graph *graph);
+		 struct graph *graph);

@@ -104,7 +104,7 @@ static void write_report(struct output *out, struct report *report, bool has_col
 		console_say("no entry passes the filters");
 }
 
-static struct error *check_settings(const struct report_settings *settings)
+struct error *report_check_settings(const struct report_settings *settings)
 {
 	if (!text_equal(settings->percentage, "absolute") &&
 	    !text_equal(settings->percentage, "relative"))
@@ -123,7 +123,7 @@ static struct error *run_report(struct invocation *call)
 {
 	struct report_settings *settings = call->settings;
 	settings->colour = settings->colour ? settings->colour : "never";
-	TRY(check_settings(settings));
+	TRY(report_check_settings(settings));
 	if (settings->percent_limit > 0 && !settings->graph.has_threshold)
 		settings->graph.min_percent = settings->percent_limit;
 	if (call->word_count > 1)

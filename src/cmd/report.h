@@ -34,6 +34,7 @@ struct report {
 	bool has_columns;
 };
 
+MUST_USE struct error *report_check_settings(const struct report_settings *settings);
 /* Deinit it after an error too. */
 MUST_USE struct error *report_read(struct report *report, const struct report_settings *settings);
 void report_deinit(struct report *report);

@@ -67,7 +67,7 @@ struct error *graph_style_parse(struct graph_style *style, const char *text)
 	return NULL;
 }
 
-bool graph_build(struct call_graph *graph, const struct table *table, const struct entry *entry,
+bool graph_build(struct graph *graph, const struct table *table, const struct entry *entry,
 		 const struct graph_style *style)
 {
 	struct graph_options options = { .towards_callers = style->order == ORDER_CALLEE };
@@ -256,7 +256,7 @@ static void write_stacks(struct printer *printer)
 		write_stack(printer, endings.items[i]);
 }
 
-void graph_write(struct output *out, const struct call_graph *graph, const struct table *table,
+void graph_write(struct output *out, const struct graph *graph, const struct table *table,
 		 const struct graph_style *style)
 {
 	struct printer printer = { out, graph->nodes.items, table, style, OUTPUT_IN_MEMORY };
@@ -267,7 +267,7 @@ void graph_write(struct output *out, const struct call_graph *graph, const struc
 	output_deinit(&printer.prefix);
 }
 
-void graph_write_json(struct output *out, const struct call_graph *graph, const struct table *table)
+void graph_write_json(struct output *out, const struct graph *graph, const struct table *table)
 {
 	const struct profile *profile = table->profile;
 	output_char(out, '[');

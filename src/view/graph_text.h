@@ -27,10 +27,9 @@ struct graph_style {
 /* "graph,0.5,caller,function,percent", any of them in any order. */
 MUST_USE struct error *graph_style_parse(struct graph_style *style, const char *text);
 /* False, with nothing built, if the entry is too light to have a graph. */
-bool graph_build(struct call_graph *graph, const struct table *table, const struct entry *entry,
+bool graph_build(struct graph *graph, const struct table *table, const struct entry *entry,
 		 const struct graph_style *style);
-void graph_write(struct output *out, const struct call_graph *graph, const struct table *table,
+void graph_write(struct output *out, const struct graph *graph, const struct table *table,
 		 const struct graph_style *style);
 /* An array of nodes, each with its own under "next". */
-void graph_write_json(struct output *out, const struct call_graph *graph,
-		      const struct table *table);
+void graph_write_json(struct output *out, const struct graph *graph, const struct table *table);

@@ -207,7 +207,7 @@ static void write_row(struct output *out, const struct layout *layout,
 static void write_rows(struct output *out, const struct layout *layout, size_t first, size_t last)
 {
 	const struct listing *listing = layout->listing;
-	CLEANUP(call_graph_deinit) struct call_graph graph = { 0 };
+	CLEANUP(call_graph_deinit) struct graph graph = { 0 };
 	for (size_t i = first; i < MIN(last, listing->rows.count); i++) {
 		const struct listing_row *row = &listing->rows.items[i];
 		write_row(out, layout, row);

@@ -38,7 +38,7 @@ void report_write_json(struct output *out, const struct listing *listing,
 		      ", \"unit\": \"%s\", \"entries\": [",
 		      table->total.samples, table->total.weight,
 		      event_counts_time(event) ? "ns" : "events");
-	CLEANUP(call_graph_deinit) struct call_graph graph = { 0 };
+	CLEANUP(call_graph_deinit) struct graph graph = { 0 };
 	vector_each(row, &listing->rows) {
 		output_text(out, row == listing->rows.items ? "\n  {" : ",\n  {");
 		write_entry(out, listing, row, style);
