@@ -35,3 +35,10 @@ static inline char *build_id_text(const struct build_id *id, char text[BUILD_ID_
 	text[(size_t)2 * id->size] = '\0';
 	return text;
 }
+
+/* The contents of a note among `notes`; empty if it is not there. */
+struct bytes elf_find_note(struct bytes notes, u64 alignment, const char *owner, u32 type);
+/* Of a file of bare notes, such as /sys/kernel/notes. */
+struct build_id build_id_of_notes(const char *path);
+/* From its segments alone, as the kernel reads it. */
+struct build_id build_id_of_elf(int fd);

@@ -28,6 +28,8 @@ struct recording_hooks {
 	/* May be NULL. The events are open and nothing has been delivered: create the output now.
 	 */
 	struct error *(*started)(void *context, struct source *source);
+	/* May be NULL. All is delivered and named, and the command may still be running. */
+	struct error *(*finished)(void *context, struct profile *profile);
 	void *context;
 	bool stdout_to_stderr; /* for the command's own output */
 	bool hides_progress; /* the caller owns the terminal */

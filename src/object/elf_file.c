@@ -226,27 +226,6 @@ bool elf_offset_at(const struct elf_file *file, u64 address, u64 *offset)
 	return rest.size != 0;
 }
 
-struct bytes elf_find_note(struct bytes notes, u64 alignment, const char *owner, u32 type)
-{
-	const size_t owner_size = strlen(owner) + 1;
-	alignment = alignment == 8 ? 8 : 4;
-	for (u64 offset = 0; offset < notes.size;) {
-		struct cursor header = cursor_at(notes, offset);
-		u32 name_size = cursor_u32(&header);
-		u32 size = cursor_u32(&header);
-		u32 found_type = cursor_u32(&header);
-		const u8 *name = cursor_take(&header, name_size);
-		if (header.failed)
-			break;
-		offset = align_up(header.at - notes.data, alignment);
-		if (found_type == type && name_size >= owner_size &&
-		    memcmp(name, owner, owner_size) == 0)
-			return bytes_within(notes, offset, size);
-		offset = align_up(offset + size, alignment);
-	}
-	return (struct bytes){ 0 };
-}
-
 struct bytes elf_file_note(const struct elf_file *file, const char *owner, u32 type)
 {
 	struct bytes note = { 0 };
@@ -259,15 +238,5 @@ struct bytes elf_file_note(const struct elf_file *file, const char *owner, u32 t
 struct build_id elf_read_build_id(const struct elf_file *file)
 {
 	struct bytes note = elf_file_note(file, "GNU", NT_GNU_BUILD_ID);
-	return build_id_from(note.data, note.size);
-}
-
-struct build_id build_id_of_notes(const char *path)
-{
-	u8 notes[4096];
-	AUTO_CLOSE int fd = file_open_regular(-1, path);
-	ssize_t size = fd < 0 ? 0 : file_read_all(fd, notes, sizeof notes);
-	struct bytes note =
-		elf_find_note((struct bytes){ notes, MAX(size, 0) }, 4, "GNU", NT_GNU_BUILD_ID);
 	return build_id_from(note.data, note.size);
 }

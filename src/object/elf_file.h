@@ -75,13 +75,9 @@ bool elf_offset_at(const struct elf_file *file, u64 address, u64 *offset);
 /* From this address to the end of its segment. */
 struct bytes elf_bytes_from(const struct elf_file *file, u64 address);
 
-/* The contents of a note among `notes`; empty if it is not there. */
-struct bytes elf_find_note(struct bytes notes, u64 alignment, const char *owner, u32 type);
 struct bytes elf_file_note(const struct elf_file *file, const char *owner, u32 type);
 /* As the file is now, which differs from `build_id` if it has been overwritten. */
 struct build_id elf_read_build_id(const struct elf_file *file);
-/* Of a file of bare notes, such as /sys/kernel/notes. */
-struct build_id build_id_of_notes(const char *path);
 
 /* In elf_dynamic.c: fills `sections` from the program headers. */
 void elf_imply_sections(struct elf_file *file);

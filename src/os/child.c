@@ -9,7 +9,6 @@
 
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND 127
-#define STATUS_SIGNAL_BASE 128
 
 static _Noreturn void wait_then_exec(int go_fd, int failure_fd, char *const *argv,
 				     const struct child_options *options)

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+#define STATUS_SIGNAL_BASE 128
+
 struct child_options {
 	bool stdout_to_stderr;
 	const text_vector *environment; /* more "NAME=VALUE" settings, or NULL */

@@ -13,6 +13,8 @@ enum call_graph {
 	CALL_GRAPH_LBR,
 };
 
+#define HIGHEST_FREQUENCY UINT64_MAX
+
 /* Zeroed, it means the defaults. */
 struct sampler_options {
 	u64 frequency, period;
@@ -24,6 +26,9 @@ struct sampler_options {
 	u64 branch_sample_type;
 	bool switch_events;
 };
+
+/* "fp", "dwarf", "dwarf,SIZE", "lbr" or "none". */
+MUST_USE struct error *sampler_parse_call_graph(const char *text, struct sampler_options *options);
 
 /*
  * Takes over `events`; if there are none it picks the default. `child` is prepared, or has pid 0.

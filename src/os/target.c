@@ -81,6 +81,7 @@ static struct error *add_user(const char *user, int child, struct resolved_targe
 					  "give a name from /etc/passwd, or a number");
 		uid = entry->pw_uid;
 	}
+	resolved->skips_denied = true;
 	AUTO_VECTOR int_vector pids = { 0 };
 	proc_list_processes(&pids);
 	vector_each(pid, &pids)

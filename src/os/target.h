@@ -24,6 +24,8 @@ struct scope {
 	char *cgroup; /* its name, or NULL */
 };
 
+#define SCOPE_OF_SELF ((struct scope){ .cgroup_fd = -1 })
+
 /* A target, looked up. */
 struct resolved_target {
 	VECTOR(struct scope) scopes;
@@ -31,6 +33,7 @@ struct resolved_target {
 	int_vector processes; /* that run already and belong to the target */
 	bool is_command; /* the one scope is the waiting child: enable on exec */
 	bool has_single_threads; /* some of `processes` have threads that are left out */
+	bool skips_denied; /* threads were not named one by one, and some may be closed to us */
 	bool is_per_cpu; /* whole CPUs or cgroups, not threads */
 };
 

@@ -1,0 +1,108 @@
+#include "base/text.h"
+#include "cmd/console.h"
+#include "cmd/recording.h"
+#include "cmd/recording_file.h"
+#include "format/sear_file.h"
+
+struct settings {
+	struct recording_options recording;
+	const char *output;
+};
+
+struct destination {
+	struct recording_file file;
+	struct sear_writer *writer;
+};
+
+static struct error *install_file(void *context, struct source *source)
+{
+	return recording_file_install(&((struct destination *)context)->file);
+}
+
+static struct error *finish_file(void *context, struct profile *profile)
+{
+	return sear_writer_finish(((struct destination *)context)->writer, profile);
+}
+
+static struct error *record_into(struct destination *destination, struct invocation *call)
+{
+	struct settings *settings = call->settings;
+	const struct recording_hooks hooks = {
+		.started = install_file,
+		.finished = finish_file,
+		.context = destination,
+		.stdout_to_stderr = text_equal(settings->output, "-"),
+	};
+	CLEANUP(profile_deinit) struct profile profile;
+	profile_init(&profile);
+	TRY(recording_run(&settings->recording, call, &hooks, &profile,
+			  sear_writer_sink(destination->writer)));
+	if (settings->recording.quiet)
+		return NULL;
+	recording_print_verdict(&profile);
+	console_say("wrote %s (%.1f KB)", destination->file.path,
+		    (double)sear_writer_size(destination->writer) / KIB);
+	return NULL;
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct settings *settings = call->settings;
+	if (!recording_has_target(&settings->recording, call))
+		return error_hint(
+			error_usage("nothing to record"),
+			"name a command (sear record -- ./program), a process (-p PID) or the machine (-a)");
+	struct destination destination = { 0 };
+	struct error *error = recording_file_create(&destination.file, settings->output);
+	if (!error) {
+		destination.writer = sear_writer_create(destination.file.fd, destination.file.path);
+		error = record_into(&destination, call);
+	}
+	sear_writer_destroy(destination.writer);
+	recording_file_deinit(&destination.file);
+	return error;
+}
+
+static const struct option output_options[] = {
+	{ 'o', "output", "FILE", option_text, offsetof(struct settings, output),
+	  "where to write; profile.sear" },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	RECORDING_OPTION_GROUPS(offsetof(struct settings, recording)),
+	{ "Output", output_options },
+	{ 0 },
+};
+
+static const struct command record = {
+	.name = "record",
+	.summary = "sample a command, a process or the machine into a file",
+	.usage = "[OPTIONS] [--] COMMAND...\n"
+		 "[OPTIONS] -p PID | -t TID | -u USER | -a [-- sleep N]",
+	.description = "Stacks are unwound and named while recording, so the file needs no binaries later.",
+	.examples = "sear record -- ./program --its-flags\n"
+		    "sear record -F 99 -p 1234 -- sleep 30\n"
+		    "sear record -a --duration 10",
+	.syntax = {
+		.groups = groups,
+		.refused = "-b -B -d -I -j -k -N -n -P -R -r -S -s -T -v -W -z --affinity --aio --all-cgroups "
+			   "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
+			   "--buildid-mmap --clang-opt --clang-path --clockid --code-page-size --compression-level "
+			   "--control --data --data-page-size --debuginfod --dry-run --exclude-perf --filter --group "
+			   "--intr-regs --kcore --kernel-callchains --max-size --mmap-flush --namespaces "
+			   "--no-bpf-event --no-buffering --no-buildid --no-buildid-cache --no-samples "
+			   "--num-thread-synthesize --off-cpu --overwrite --per-thread --period --phys-data "
+			   "--proc-map-timeout --raw-samples --realtime --running-time --sample-cpu "
+			   "--sample-identifier --snapshot --stat --strict-freq --switch-events --switch-max-files "
+			   "--switch-output --switch-output-event --synth --tail-synthesize --threads --timestamp "
+			   "--timestamp-boundary --timestamp-filename --transaction --user-callchains --user-regs "
+			   "--verbose --vmlinux --weight",
+		.stops_at_word = true,
+	},
+	.settings_size = sizeof(struct settings),
+	.defaults = &(const struct settings){ .output = "profile.sear" },
+	.run = run,
+};
+
+REGISTER_COMMAND(record);

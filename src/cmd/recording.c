@@ -1,0 +1,206 @@
+#include "cmd/recording.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cmd/console.h"
+#include "os/event_parse.h"
+#include "pipeline/pipeline.h"
+#include "profile/verdict.h"
+
+#define COMMAND_GRACE_TIME (2 * NS_PER_SECOND)
+#define COMMAND_POLL_US 2000
+
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+static struct source *_Atomic running_source;
+/* A terminal sends its Ctrl-C to the command as well. */
+static volatile sig_atomic_t command_was_interrupted;
+
+static void stop_recording(int number, siginfo_t *info, void *context)
+{
+	if (number == SIGINT && info->si_code == SI_KERNEL)
+		command_was_interrupted = true;
+	struct source *source = running_source;
+	if (source)
+		sampler_stop(source);
+	else if (number == SIGINT && info->si_code == SI_KERNEL)
+		signal(number, SIG_DFL);
+}
+
+static void catch_stop_signals(struct sigaction *before)
+{
+	const struct sigaction action = { .sa_sigaction = stop_recording,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++) {
+		sigaction(stop_signals[i], NULL, &before[i]);
+		bool is_under_nohup = stop_signals[i] == SIGHUP && before[i].sa_handler == SIG_IGN;
+		if (!is_under_nohup)
+			sigaction(stop_signals[i], &action, NULL);
+	}
+}
+
+/* Passes everything on, and shows progress at each tick. */
+struct progress_sink {
+	struct sink sink;
+	struct sink *inner;
+	u64 start_time;
+};
+
+static struct sink *inner_of(struct sink *sink)
+{
+	return CONTAINER_OF(sink, struct progress_sink, sink)->inner;
+}
+
+static struct error *pass_samples(struct sink *sink, struct profile *profile,
+				  const struct sample *samples, size_t count)
+{
+	struct error *error = inner_of(sink)->samples(inner_of(sink), profile, samples, count);
+	sink->is_done = inner_of(sink)->is_done;
+	return error;
+}
+
+static struct error *pass_task_event(struct sink *sink, struct profile *profile,
+				     const struct task_event *event)
+{
+	return inner_of(sink)->task_event(inner_of(sink), profile, event);
+}
+
+static struct error *show_progress(struct sink *sink, struct profile *profile)
+{
+	struct progress_sink *progress = CONTAINER_OF(sink, struct progress_sink, sink);
+	u64 samples = 0;
+	vector_each(totals, &profile->totals)
+		samples += totals->samples;
+	AUTO_FREE char *line = text_format(
+		"sear: recording for %.1f s, %" PRIu64 " samples, %" PRIu64 " lost; Ctrl-C ends it",
+		(double)(clock_now() - progress->start_time) / NS_PER_SECOND, samples,
+		profile->lost);
+	console_progress(line);
+	struct error *error =
+		progress->inner->tick ? progress->inner->tick(progress->inner, profile) : NULL;
+	sink->is_done = progress->inner->is_done;
+	return error;
+}
+
+static struct error *run_pipeline(struct source *source, bool shows_progress,
+				  struct profile *profile, struct sink *sink)
+{
+	struct progress_sink progress = { *sink, sink, clock_now() };
+	progress.sink.samples = pass_samples;
+	progress.sink.task_event = sink->task_event ? pass_task_event : NULL;
+	progress.sink.tick = show_progress;
+	profile->origin = ORIGIN_LIVE;
+	struct error *error = pipeline_run(source, &(struct naming_options){ 0 }, profile,
+					   shows_progress ? &progress.sink : sink);
+	if (shows_progress)
+		console_progress("");
+	return error;
+}
+
+static void note_command_line(char **argv, fact_list *facts)
+{
+	AUTO_OUTPUT struct output line = OUTPUT_IN_MEMORY;
+	for (char **word = argv; *word; word++)
+		output_format(&line, "%s%s", word == argv ? "" : " ", *word);
+	facts_add(facts, FACT_COMMAND_LINE, "%s", output_contents(&line));
+}
+
+/* The recording ended first, so the command is asked to end too, as perf does. */
+static void end_command(struct child *child)
+{
+	if (child_poll(child))
+		return;
+	if (!command_was_interrupted)
+		kill(child->pid, SIGTERM);
+	for (u64 deadline = clock_now() + COMMAND_GRACE_TIME; !child_poll(child);
+	     usleep(COMMAND_POLL_US)) {
+		if (clock_now() > deadline) {
+			warning("%s (pid %d) is still running", child->name, child->pid);
+			return;
+		}
+	}
+	if (!command_was_interrupted && child->exit_status == STATUS_SIGNAL_BASE + SIGTERM)
+		child->exit_status = 0;
+}
+
+static struct error *record_source(struct source *source, const struct recording_options *options,
+				   const struct recording_hooks *hooks, struct profile *profile,
+				   struct sink *sink)
+{
+	running_source = source;
+	struct error *error = sampler_start(source);
+	if (!error && hooks->started)
+		error = hooks->started(hooks->context, source);
+	if (!error)
+		error = run_pipeline(source, !options->quiet && !hooks->hides_progress, profile,
+				     sink);
+	if (!error && hooks->finished)
+		error = hooks->finished(hooks->context, profile);
+	running_source = NULL;
+	return error;
+}
+
+static struct error *record_target(struct recording_options *options, struct invocation *call,
+				   const struct recording_hooks *hooks, event_list *events,
+				   struct profile *profile, struct sink *sink)
+{
+	struct child child = { 0 };
+	if (options->target.command)
+		TRY(child_prepare(
+			&child, options->target.command,
+			&(struct child_options){ .stdout_to_stderr = hooks->stdout_to_stderr }));
+	struct source *source = NULL;
+	struct error *error =
+		sampler_create(&options->sampler, events, &options->target, &child, &source);
+	if (error) {
+		child_deinit(&child);
+		return error;
+	}
+	note_command_line(call->argv, &source->facts);
+	struct sigaction before[ARRAY_SIZE(stop_signals)];
+	catch_stop_signals(before);
+	error = record_source(source, options, hooks, profile, sink);
+	source->destroy(source);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaction(stop_signals[i], &before[i], NULL);
+
+	/* A full disk is no reason to harm the program; one that only keeps time is of no use now.
+	 */
+	if (error && !child_poll(&child) && !target_is_running(&options->target)) {
+		warning("%s; the recording has ended, and %s goes on", error->message, child.name);
+		child_wait(&child);
+	}
+	end_command(&child);
+	call->exit_status = child.exit_status;
+	return error;
+}
+
+bool recording_has_target(const struct recording_options *options, const struct invocation *call)
+{
+	return call->word_count || target_is_running(&options->target);
+}
+
+struct error *recording_run(struct recording_options *options, struct invocation *call,
+			    const struct recording_hooks *hooks, struct profile *profile,
+			    struct sink *sink)
+{
+	TRY(target_finish(&options->target, call));
+	if (options->sampler.frequency && options->sampler.period)
+		return error_usage("-F and -c cannot be used together");
+	CLEANUP(event_list_deinit) event_list events = { 0 };
+	TRY(events_parse_all(&options->events, &events));
+	return record_target(options, call, hooks, &events, profile, sink);
+}
+
+void recording_print_verdict(const struct profile *profile)
+{
+	struct verdict verdict;
+	verdict_init(&verdict, profile);
+	AUTO_OUTPUT struct output output = output_to(STDERR_FILENO, "standard error");
+	verdict_write(&verdict, "sear: ", &output);
+	error_destroy(output_flush(&output));
+	verdict_deinit(&verdict);
+}

@@ -1,0 +1,309 @@
+/*
+ * The live source works in rounds: wait for a ring or a timeout, copy every ring's records into
+ * the order queue, and release those from before the round began, since no earlier one can follow.
+ */
+#include "os/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "event/decode.h"
+#include "event/order.h"
+#include "os/perf_open.h"
+#include "os/sampler_events.h"
+#include "os/snapshot.h"
+
+/* Short, because a runtime's metadata can be read only while its process lives. */
+#define ROUND_TIME (25 * NS_PER_MS)
+/* A record gets its time a moment before it can be read. */
+#define ORDER_SLACK NS_PER_MS
+#define LIVENESS_INTERVAL (100 * NS_PER_MS)
+#define LARGEST_RECORD (64 * KIB)
+
+struct sampler {
+	struct source source;
+	struct resolved_target target;
+	struct child *child;
+	struct sampler_events opened;
+	struct decoder decoder;
+	struct opened_files files;
+
+	struct snapshot snapshot;
+	size_t snapshot_taken;
+	struct order_queue queue;
+	struct block *block;
+	struct arena path; /* of the last mapping */
+	u64 earlier_newest[2];
+
+	VECTOR(struct pollfd) waits;
+	int stop_fd, child_fd;
+	atomic_bool is_stopping;
+	bool is_enabled, has_ended, is_idle;
+	u64 delay, duration;
+	u64 enable_time, end_time, next_liveness_check;
+	u64 reported_lost, lost_side_band;
+	_Alignas(8) u8 scratch[LARGEST_RECORD];
+};
+
+static struct sampler *sampler_of(struct source *source)
+{
+	return CONTAINER_OF(source, struct sampler, source);
+}
+
+static u8 *enqueue(struct sampler *sampler, u64 time, size_t size)
+{
+	u8 *room = block_append(&sampler->block, size);
+	order_add(&sampler->queue, time, room, sampler->block);
+	return room;
+}
+
+/* The ring has room for a whole copy in each sample; this leaves out the part that is not real. */
+static void enqueue_compacted(struct sampler *sampler, const struct record *record)
+{
+	const struct sample_record *sample = &record->sample;
+	size_t head = sample->stack - record->raw.data;
+	size_t tail = head + load_u64(sample->stack - 8);
+	u64 kept = MIN(align_up(sample->stack_size + 1, 8), tail - head);
+	u16 size = head + kept + (record->raw.size - tail);
+	u8 *copy = enqueue(sampler, record->time, size);
+	memcpy(copy, record->raw.data, head + sample->stack_size);
+	memset(copy + head + sample->stack_size, 0, kept - sample->stack_size);
+	memcpy(copy + head + kept, record->raw.data + tail, record->raw.size - tail);
+	memcpy(copy + offsetof(struct perf_event_header, size), &size, sizeof size);
+	memcpy(copy + head - 8, &kept, sizeof kept);
+}
+
+/* Its file is opened now, and the pointer waits in the queue behind the record. */
+static void enqueue_mapping(struct sampler *sampler, struct record *record)
+{
+	arena_clear(&sampler->path);
+	record->mapping.path = opened_files_plain_path(record->mapping.path, &sampler->path);
+	const void *file = opened_files_get(&sampler->files, record->tid, &record->mapping);
+	u8 *copy = enqueue(sampler, record->time, record->raw.size + sizeof file);
+	memcpy(copy, record->raw.data, record->raw.size);
+	memcpy(copy + record->raw.size, &file, sizeof file);
+}
+
+static void empty_ring(struct sampler *sampler, struct ring *ring, bool is_side_band)
+{
+	ring_begin(ring);
+	for (struct bytes raw; (raw = ring_next(ring, sampler->scratch)).size; ring_commit(ring)) {
+		struct record record;
+		if (!decode_record(&sampler->decoder, raw, &record))
+			continue;
+		if (record.kind == RECORD_SAMPLE && record.sample.stack)
+			enqueue_compacted(sampler, &record);
+		else if (record.kind == RECORD_MAPPING)
+			enqueue_mapping(sampler, &record);
+		else if (record.kind == RECORD_LOST && is_side_band)
+			sampler->lost_side_band += record.lost.count;
+		else
+			memcpy(enqueue(sampler, record.time, raw.size), raw.data, raw.size);
+	}
+}
+
+static void wait_for_records(struct sampler *sampler)
+{
+	u64 now = clock_now();
+	u64 until = MIN(now + ROUND_TIME, sampler->end_time);
+	if (!sampler->is_enabled)
+		until = MIN(until, sampler->enable_time);
+	struct timespec timeout = { .tv_nsec = until > now ? (long)(until - now) : 0 };
+	ppoll(sampler->waits.items, sampler->waits.count, &timeout, NULL);
+}
+
+static bool should_end(struct sampler *sampler, u64 now)
+{
+	if (sampler->is_stopping || now >= sampler->end_time)
+		return true;
+	if (sampler->child->pid && child_poll(sampler->child))
+		return true;
+	if (sampler->target.is_command || now < sampler->next_liveness_check)
+		return false;
+	sampler->next_liveness_check = now + LIVENESS_INTERVAL;
+	return !resolved_target_is_alive(&sampler->target);
+}
+
+static void run_round(struct sampler *sampler)
+{
+	wait_for_records(sampler);
+	u64 now = clock_now();
+	if (!sampler->is_enabled && now >= sampler->enable_time) {
+		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_ENABLE);
+		sampler->is_enabled = true;
+	}
+	sampler->has_ended = should_end(sampler, now);
+	if (sampler->has_ended)
+		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_DISABLE);
+	vector_each(rings, &sampler->opened.rings)
+		empty_ring(sampler, &rings->side_band, true);
+	vector_each(rings, &sampler->opened.rings)
+		empty_ring(sampler, &rings->samples, false);
+	/* In a time namespace sear's clock is not the records'; then their own times move it on. */
+	u64 safe_time = MAX(now - ORDER_SLACK, sampler->earlier_newest[1]);
+	sampler->earlier_newest[1] = sampler->earlier_newest[0];
+	sampler->earlier_newest[0] =
+		sampler->queue.newest - MIN(sampler->queue.newest, ORDER_SLACK);
+	order_release(&sampler->queue, sampler->has_ended ? UINT64_MAX : safe_time);
+}
+
+static void take_queued(struct sampler *sampler, const struct queued_record *queued,
+			struct record *record)
+{
+	struct bytes raw = { queued->data,
+			     load_u16(queued->data + offsetof(struct perf_event_header, size)) };
+	decode_record(&sampler->decoder, raw, record);
+	record->block = queued->block;
+	if (record->kind == RECORD_LOST)
+		sampler->reported_lost += record->lost.count;
+	if (record->kind != RECORD_MAPPING)
+		return;
+	arena_clear(&sampler->path);
+	record->mapping.path = opened_files_plain_path(record->mapping.path, &sampler->path);
+	memcpy(&record->mapping.opened, raw.data + raw.size, sizeof(void *));
+}
+
+/* The kernel reports a loss with the next record that fits, so the last one has to be asked for. */
+static void take_last(struct sampler *sampler, struct record *record)
+{
+	u64 lost = sampler_events_lost(&sampler->opened, &sampler->source.events);
+	*record = (struct record){ RECORD_END, .pid = -1, .tid = -1, .cpu = -1,
+				   .time = sampler->queue.newest };
+	if (lost > sampler->reported_lost) {
+		record->kind = RECORD_LOST;
+		record->lost.count = lost - sampler->reported_lost;
+		sampler->reported_lost = lost;
+	} else if (sampler->lost_side_band) {
+		facts_add(
+			&sampler->source.facts, FACT_ADVICE,
+			"%" PRIu64
+			" records of processes and mappings were lost, so some names are missing: raise -m",
+			sampler->lost_side_band);
+	}
+}
+
+static struct error *next_record(struct source *source, struct record *record)
+{
+	struct sampler *sampler = sampler_of(source);
+	if (sampler->snapshot_taken < sampler->snapshot.records.count) {
+		*record = sampler->snapshot.records.items[sampler->snapshot_taken++];
+		return NULL;
+	}
+	if (sampler->is_idle)
+		run_round(sampler);
+	const struct queued_record *queued = order_take(&sampler->queue);
+	sampler->is_idle = !queued && !sampler->has_ended;
+	if (queued)
+		take_queued(sampler, queued, record);
+	else if (sampler->has_ended)
+		take_last(sampler, record);
+	else
+		record->kind = RECORD_IDLE;
+	return NULL;
+}
+
+static void destroy(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+	sampler_events_close(&sampler->opened);
+	close_indirect(&sampler->stop_fd);
+	close_indirect(&sampler->child_fd);
+	vector_deinit(&sampler->waits);
+	order_deinit(&sampler->queue);
+	block_release(sampler->block);
+	arena_deinit(&sampler->path);
+	snapshot_deinit(&sampler->snapshot);
+	opened_files_deinit(&sampler->files);
+	decoder_deinit(&sampler->decoder);
+	resolved_target_deinit(&sampler->target);
+	event_list_deinit(&source->events);
+	facts_deinit(&source->facts);
+	free(sampler);
+}
+
+static void wait_on(struct sampler *sampler, int fd)
+{
+	vector_push(&sampler->waits, (struct pollfd){ .fd = fd, .events = POLLIN });
+}
+
+static struct error *prepare(struct sampler *sampler, const struct sampler_options *options,
+			     const struct target *target)
+{
+	struct source *source = &sampler->source;
+	raise_descriptor_limit();
+	/* Without either of these a round only takes longer to notice. */
+	sampler->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	sampler->child_fd =
+		sampler->child->pid ? (int)syscall(SYS_pidfd_open, sampler->child->pid, 0) : -1;
+	TRY(sampler_choose_default(&source->events));
+	TRY(target_resolve(target, sampler->child->pid, &sampler->target));
+	snapshot_machine(&source->facts);
+	TRY(sampler_events_open(&sampler->opened, options, &sampler->target, !target->no_inherit,
+				&source->events, &source->facts));
+	decoder_init(&sampler->decoder, &source->events);
+	wait_on(sampler, sampler->stop_fd);
+	wait_on(sampler, sampler->child_fd);
+	vector_each(rings, &sampler->opened.rings) {
+		wait_on(sampler, rings->samples.fd);
+		wait_on(sampler, rings->side_band.fd);
+	}
+	/* Side-band events are on already, so whatever changes from here on is recorded too. */
+	if (!source->events.items[0].attr.exclude_kernel || source->events.count > 1)
+		snapshot_kernel(&sampler->snapshot);
+	vector_each(pid, &sampler->target.processes)
+		snapshot_process(&sampler->snapshot, &sampler->files, *pid,
+				 options->more_sample_type & PERF_SAMPLE_ADDR);
+	return NULL;
+}
+
+struct error *sampler_create(const struct sampler_options *options, event_list *events,
+			     const struct target *target, struct child *child,
+			     struct source **source)
+{
+	struct sampler *sampler = NEW(struct sampler);
+	sampler->source = (struct source){
+		.events = *events,
+		.arch = arch_of_host(),
+		.is_live = true,
+		.next = next_record,
+		.destroy = destroy,
+	};
+	*events = (event_list){ 0 };
+	sampler->child = child;
+	sampler->delay = options->delay;
+	sampler->duration = target->duration;
+	struct error *error = prepare(sampler, options, target);
+	if (error)
+		destroy(&sampler->source);
+	else
+		*source = &sampler->source;
+	return error;
+}
+
+struct error *sampler_start(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+	sampler->is_enabled = !sampler->delay;
+	if (sampler->is_enabled && !sampler->target.is_command)
+		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_ENABLE);
+	sampler->enable_time = clock_now() + sampler->delay;
+	sampler->end_time =
+		sampler->duration ? sampler->enable_time + sampler->duration : UINT64_MAX;
+	return sampler->child->pid ? child_start(sampler->child) : NULL;
+}
+
+void sampler_stop(struct source *source)
+{
+	struct sampler *sampler = sampler_of(source);
+	int saved = errno;
+	sampler->is_stopping = true;
+	eventfd_write(sampler->stop_fd, 1);
+	errno = saved;
+}

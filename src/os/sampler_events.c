@@ -1,0 +1,278 @@
+#include "os/sampler_events.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "os/perf_open.h"
+#include "os/proc.h"
+
+/* A ring holds this long a stretch of samples, so that a late wake-up loses none. */
+#define RING_MILLISECONDS 60
+#define ASSUMED_EVENT_RATE 500000
+#define ASSUMED_COPY_RATE 4000
+#define SMALLEST_USUAL_RING (512 * KIB)
+#define LARGEST_USUAL_RING (32 * MIB)
+#define ALL_RINGS (256 * MIB)
+#define LARGEST_SIDE_BAND_RING (512 * KIB)
+#define FEWEST_COPIES_IN_RING 4
+
+static size_t power_of_two_from(u64 size)
+{
+	size_t power = sysconf(_SC_PAGESIZE);
+	while (power < size && power < MIB * KIB)
+		power *= 2;
+	return power;
+}
+
+static size_t usual_ring_size(const event_list *events, size_t cpu_count)
+{
+	u64 bytes_a_second = 0;
+	vector_each(event, events) {
+		const struct perf_event_attr *attr = &event->attr;
+		u64 rate = attr->sample_stack_user ? ASSUMED_COPY_RATE : ASSUMED_EVENT_RATE;
+		if (attr->freq)
+			rate = attr->sample_freq;
+		else if (event_counts_time(event))
+			rate = NS_PER_SECOND / MAX(attr->sample_period, 1);
+		bytes_a_second += rate * (256 + attr->sample_stack_user);
+	}
+	size_t size = power_of_two_from(
+		MIN(bytes_a_second / 1000 * RING_MILLISECONDS, LARGEST_USUAL_RING));
+	while (size * cpu_count > ALL_RINGS)
+		size /= 2;
+	return MAX(size, SMALLEST_USUAL_RING);
+}
+
+static void close_rings(struct sampler_events *opened)
+{
+	vector_each(rings, &opened->rings) {
+		ring_close(&rings->samples);
+		ring_close(&rings->side_band);
+	}
+	opened->rings.count = 0;
+}
+
+static int open_rings_of_size(struct sampler_events *opened, const int_vector *cpus, size_t size,
+			      bool *lacks_memory)
+{
+	size_t side_band_size = power_of_two_from(MIN(size / 4, LARGEST_SIDE_BAND_RING));
+	vector_each(cpu, cpus) {
+		struct cpu_rings *rings = vector_at(&opened->rings, opened->rings.count);
+		rings->cpu = *cpu;
+		int code = ring_open(&rings->samples, *cpu, size, size / 3, lacks_memory);
+		if (!code)
+			code = ring_open(&rings->side_band, *cpu, side_band_size, 1, lacks_memory);
+		if (code) {
+			close_rings(opened);
+			return code;
+		}
+	}
+	return 0;
+}
+
+/* A copy that does not fit the ring would lose every sample. */
+static void fit_copies(event_list *events, size_t ring_size, fact_list *facts)
+{
+	u32 most = MIN(ring_size / FEWEST_COPIES_IN_RING, LARGEST_STACK_COPY);
+	vector_each(event, events) {
+		if (event->attr.sample_stack_user <= most)
+			continue;
+		event->attr.sample_stack_user = most;
+		facts_add(
+			facts, FACT_ADVICE,
+			"rings of %zu KB cut the stack copy to %u bytes: raise -m, or the locked memory limit (ulimit -l)",
+			ring_size / KIB, most);
+	}
+}
+
+static struct error *open_rings(struct sampler_events *opened,
+				const struct sampler_options *options, const int_vector *cpus,
+				event_list *events, fact_list *facts)
+{
+	size_t wanted = options->ring_size ? power_of_two_from(options->ring_size) :
+					     usual_ring_size(events, cpus->count);
+	for (size_t size = wanted; size >= power_of_two_from(0); size /= 2) {
+		bool lacks_memory = false;
+		int code = open_rings_of_size(opened, cpus, size, &lacks_memory);
+		if (code && !lacks_memory)
+			return perf_open_error(&events->items[0], &SCOPE_OF_SELF, -1, code);
+		if (code)
+			continue;
+		if (size < wanted && options->ring_size)
+			warning("locked memory allows rings of %zu KB, not %zu KB; see ulimit -l",
+				size / KIB, wanted / KIB);
+		fit_copies(events, size, facts);
+		return NULL;
+	}
+	return error_hint(
+		error_new("cannot map the kernel's rings: no locked memory is left"),
+		"end other profilers, raise ulimit -l, or: sudo sysctl kernel.perf_event_mlock_kb=4100");
+}
+
+struct opening {
+	struct sampler_events *opened;
+	const struct resolved_target *target;
+	event_list *events;
+	struct event side_band;
+	struct error *skipped; /* why a thread was left out */
+};
+
+/* -1 with errno on failure. */
+static int open_into(struct event *event, const struct scope *scope, int cpu, int leader,
+		     const struct ring *ring)
+{
+	AUTO_CLOSE int fd = perf_open(event, scope, cpu, leader);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+		return -1;
+	return file_take(&fd);
+}
+
+static struct error *open_side_band(struct opening *opening, const struct scope *scope)
+{
+	vector_each(rings, &opening->opened->rings) {
+		int fd = open_into(&opening->side_band, scope, rings->cpu, -1, &rings->side_band);
+		if (fd < 0)
+			return perf_open_error(&opening->events->items[0], scope, rings->cpu,
+					       errno);
+		vector_push(&opening->opened->side_band, fd);
+	}
+	return NULL;
+}
+
+static struct error *open_sampling(struct opening *opening, const struct scope *scope,
+				   const struct cpu_rings *rings)
+{
+	int leader = -1;
+	vector_each(event, opening->events) {
+		if (!event->is_group_member)
+			leader = -1;
+		if (event->cpus.count && !int_vector_contains(&event->cpus, rings->cpu))
+			continue;
+		int fd = open_into(event, scope, rings->cpu, leader, &rings->samples);
+		if (fd < 0)
+			return perf_open_error(event, scope, rings->cpu, errno);
+		vector_push(&opening->opened->sampling,
+			    (struct opened_event){ fd, event - opening->events->items });
+		u64 id;
+		if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0)
+			vector_push(&event->ids, id);
+		if (!event->is_group_member)
+			leader = fd;
+	}
+	return NULL;
+}
+
+static struct error *open_scope(struct opening *opening, const struct scope *scope)
+{
+	TRY(open_side_band(opening, scope));
+	vector_each(rings, &opening->opened->rings)
+		if (int_vector_contains(&opening->target->cpus, rings->cpu))
+			TRY(open_sampling(opening, scope, rings));
+	return NULL;
+}
+
+static bool is_in_target(const struct resolved_target *target, int tid)
+{
+	vector_each(scope, &target->scopes)
+		if (scope->tid == tid)
+			return true;
+	return false;
+}
+
+/* A library that another thread loads is the sampled thread's too. */
+static void watch_other_threads(struct opening *opening, int pid)
+{
+	AUTO_VECTOR int_vector tids = { 0 };
+	proc_list_threads(pid, &tids);
+	vector_each(tid, &tids)
+		if (!is_in_target(opening->target, *tid))
+			error_destroy(open_side_band(opening, &(struct scope){ pid, *tid, -1 }));
+}
+
+static struct error *open_scopes(struct opening *opening)
+{
+	const struct resolved_target *target = opening->target;
+	bool has_any = false;
+	vector_each(scope, &target->scopes) {
+		struct error *error = open_scope(opening, scope);
+		has_any |= !error;
+		bool is_denied = error && (error->code == EACCES || error->code == EPERM);
+		if (error && error->code != ESRCH && !(is_denied && target->skips_denied))
+			return error;
+		opening->skipped = error_first(opening->skipped, error);
+	}
+	if (target->has_single_threads)
+		vector_each(pid, &target->processes)
+			watch_other_threads(opening, *pid);
+	struct error *error = has_any ? NULL : opening->skipped;
+	opening->skipped = has_any ? opening->skipped : NULL;
+	return error;
+}
+
+static struct event side_band_event(const struct resolved_target *target, const event_list *events)
+{
+	struct event event = { .name = "dummy", .attr = ring_base_attr() };
+	struct perf_event_attr *attr = &event.attr;
+	attr->mmap = attr->mmap2 = attr->build_id = true;
+	attr->comm = attr->comm_exec = attr->task = true;
+	attr->mmap_data = (events->items[0].attr.sample_type & PERF_SAMPLE_ADDR) != 0;
+	attr->inherit = events->items[0].attr.inherit;
+	attr->disabled = attr->enable_on_exec = target->is_command;
+	return event;
+}
+
+struct error *sampler_events_open(struct sampler_events *opened,
+				  const struct sampler_options *options,
+				  const struct resolved_target *target, bool inherits,
+				  event_list *events, fact_list *facts)
+{
+	TRY(sampler_configure(options, target, inherits, events));
+	/* Even with -C, a process may map its code on any CPU. */
+	AUTO_VECTOR int_vector cpus = { 0 };
+	proc_online_cpus(&cpus);
+	TRY(open_rings(opened, options, &cpus, events, facts));
+	bool wanted_kernel = !events->items[0].attr.exclude_kernel;
+	struct opening opening = { opened, target, events, side_band_event(target, events) };
+	struct error *error = open_scopes(&opening);
+	error_destroy(opening.skipped);
+	if (wanted_kernel && events->items[0].attr.exclude_kernel)
+		facts_add(
+			facts, FACT_ADVICE,
+			"time in the kernel is left out: for that, use sudo, or sysctl kernel.perf_event_paranoid=1");
+	return error;
+}
+
+void sampler_events_close(struct sampler_events *opened)
+{
+	vector_each(event, &opened->sampling)
+		close(event->fd);
+	vector_each(fd, &opened->side_band)
+		close(*fd);
+	close_rings(opened);
+	vector_deinit(&opened->rings);
+	vector_deinit(&opened->sampling);
+	vector_deinit(&opened->side_band);
+}
+
+void sampler_events_control(const struct sampler_events *opened, unsigned long request)
+{
+	vector_each(event, &opened->sampling)
+		ioctl(event->fd, request, 0);
+}
+
+u64 sampler_events_lost(const struct sampler_events *opened, const event_list *events)
+{
+	u64 total = 0;
+	vector_each(event, &opened->sampling) {
+		u64 format = events->items[event->event].attr.read_format;
+		u64 values[5];
+		if (!(format & PERF_FORMAT_LOST) || format & PERF_FORMAT_GROUP)
+			continue;
+		ssize_t size = read(event->fd, values, sizeof values);
+		if (size >= 16)
+			total += values[size / 8 - 1];
+	}
+	return total;
+}
