@@ -24,5 +24,6 @@ enum truncation {
 	TRUNCATED_CHAIN = 6, /* the kernel's frame-pointer chain ended early */
 	TRUNCATED_RUNTIME = 7, /* a runtime's frame could not be stepped */
 	TRUNCATED_NO_REGISTERS = 8,
+	TRUNCATED_BRANCHES = 9, /* the processor's stack of calls (LBR) holds only the newest */
 	TRUNCATION_COUNT,
 };

@@ -142,6 +142,7 @@ void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_li
 			sample->space,	 sample->kernel,
 			sample->time,	 sample->pid,
 			sample->tid,	 sample->mode,
+			sample->raw,
 		};
 		const char *name = unwind_sample(unwinder, &input, &batch->frames);
 		sample->thread_name = name ? arena_text(&batch->payloads, name) : NULL;

@@ -99,6 +99,10 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 		return text_format(
 			"%s end early, for want of frame pointers: 'sear record' without --call-graph fp needs none",
 			start);
+	case TRUNCATED_BRANCHES:
+		return text_format(
+			"%s lack the calls that the processor did not keep: 'sear record' without --call-graph lbr finds them",
+			start);
 	case TRUNCATED_NO_REGISTERS:
 		return text_format(
 			"%s are of programs for another processor or word size: use --call-graph fp for them",

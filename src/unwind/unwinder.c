@@ -2,6 +2,7 @@
 #include "unwind/unwinder.h"
 
 #include "base/text.h"
+#include "event/decode.h"
 
 enum chain_end { END_UNKNOWN, END_ORDINARY, END_MAIN, END_START };
 
@@ -118,7 +119,7 @@ static bool chain_is_whole(struct unwinder *unwinder, const struct unwind_input 
 }
 
 static void add_chain(struct unwinder *unwinder, const struct unwind_input *input,
-		      struct walk *walk, bool has_copy)
+		      struct walk *walk, bool stops_at_user)
 {
 	const struct sample_record *sample = input->sample;
 	u8 mode = input->mode;
@@ -135,8 +136,8 @@ static void add_chain(struct unwinder *unwinder, const struct unwind_input *inpu
 		if (mode == PERF_RECORD_MISC_USER) {
 			/* Past the first address in no mapping, the frame pointer was something
 			 * else. */
-			if (has_copy || (unwinder->is_live && is_return &&
-					 !space_find(input->space, address - 1)))
+			if (stops_at_user || (unwinder->is_live && is_return &&
+					      !space_find(input->space, address - 1)))
 				break;
 			first_user = past_user ? first_user : i;
 			past_user = i + 1;
@@ -146,6 +147,32 @@ static void add_chain(struct unwinder *unwinder, const struct unwind_input *inpu
 	}
 	if (past_user && !chain_is_whole(unwinder, input, first_user, past_user))
 		walk_mark_truncated(walk, TRUNCATED_CHAIN, 0);
+}
+
+/*
+ * With --call-graph lbr the processor keeps the newest calls that have not returned. After a kernel
+ * part, all that is known of the user's pc is the function that the last of them went to.
+ */
+static void add_branch_calls(struct unwinder *unwinder, const struct unwind_input *input,
+			     struct walk *walk, size_t start)
+{
+	struct sample_extras extras;
+	decode_details(input->attr, input->raw, &extras);
+	if (walk->frames->count == start)
+		add_address(walk, input, input->mode, input->sample->ip, false);
+	if (input->mode != PERF_RECORD_MISC_USER && !extras.branch_count)
+		return;
+	if (input->mode != PERF_RECORD_MISC_USER)
+		add_address(walk, input, PERF_RECORD_MISC_USER,
+			    load_u64(extras.branches + offsetof(struct perf_branch_entry, to)),
+			    false);
+	u64 call = 0;
+	for (size_t i = 0; i < extras.branch_count; i++) {
+		call = load_u64(extras.branches + i * sizeof(struct perf_branch_entry));
+		add_address(walk, input, PERF_RECORD_MISC_USER, call, false);
+	}
+	if (chain_end_at(unwinder, input->space, call) == END_ORDINARY)
+		walk_mark_truncated(walk, TRUNCATED_BRANCHES, 0);
 }
 
 static bool load_registers(const struct unwind_input *input, struct walk *walk)
@@ -206,8 +233,13 @@ const char *unwind_sample(struct unwinder *unwinder, const struct unwind_input *
 
 	bool has_copy = !unwinder->ignores_stacks && sample->registers &&
 			input->attr->sample_type & PERF_SAMPLE_STACK_USER;
+	bool has_calls = !unwinder->ignores_stacks && !has_copy &&
+			 input->attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+			 input->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	if (!unwinder->ignores_stacks)
-		add_chain(unwinder, input, &walk, has_copy);
+		add_chain(unwinder, input, &walk, has_copy || has_calls);
+	if (UNLIKELY(has_calls))
+		add_branch_calls(unwinder, input, &walk, start);
 	if (frames->count == start && (!has_copy || input->mode != PERF_RECORD_MISC_USER))
 		add_address(&walk, input, input->mode, sample->ip, false);
 	if (has_copy)

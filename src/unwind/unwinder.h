@@ -20,6 +20,7 @@ struct unwind_input {
 	u64 time;
 	s32 pid, tid;
 	u8 mode;
+	struct bytes raw; /* the whole record */
 };
 
 void unwinder_deinit(struct unwinder *unwinder);

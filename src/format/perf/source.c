@@ -2,19 +2,13 @@
 
 #include "event/decode.h"
 #include "event/order.h"
+#include "event/read_values.h"
 #include "format/perf/swap.h"
 
 /* How many records without times are queued at once. */
 #define UNTIMED_BATCH 4096
 /* Input without rounds is held until it ends, but no more than this much of it in memory. */
 #define MOST_HELD_BYTES (1024 * MIB)
-
-/* The read values of one sample that have yet to become samples. */
-struct pending_values {
-	struct record record;
-	struct cursor values;
-	size_t id_offset, stride;
-};
 
 struct perf_source {
 	struct source source;
@@ -26,8 +20,7 @@ struct perf_source {
 	bool has_ended;
 	/* Nothing read after a round's end is older than the newest record of the round before. */
 	u64 previous_round;
-	struct pending_values pending;
-	struct u64_map last_values;
+	struct read_values pending;
 	u64 malformed, hardware_trace_bytes, described_events;
 };
 
@@ -86,57 +79,6 @@ static u64 read_round(struct perf_source *perf)
 	return UINT64_MAX;
 }
 
-static void start_values(struct perf_source *perf, const struct record *record)
-{
-	const struct perf_event_attr *attr = &perf->source.events.items[record->event].attr;
-	struct sample_extras extras;
-	decode_details(attr, record->raw, &extras);
-	size_t times = sizeof(u64) * (!!(attr->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
-				      !!(attr->read_format & PERF_FORMAT_TOTAL_TIME_RUNNING));
-	bool is_group = attr->read_format & PERF_FORMAT_GROUP;
-	size_t id_offset = sizeof(u64) + (is_group ? 0 : times);
-	perf->pending = (struct pending_values){
-		.record = *record,
-		.values = cursor_at(extras.read_values, is_group ? sizeof(u64) + times : 0),
-		.id_offset = id_offset,
-		.stride = id_offset + sizeof(u64) * (attr->read_format & PERF_FORMAT_LOST ? 2 : 1),
-	};
-}
-
-/* Each counter weighs what it has counted since its last sample. */
-static bool next_value(struct perf_source *perf, struct record *record)
-{
-	struct pending_values *pending = &perf->pending;
-	const struct event *events = perf->source.events.items;
-	const struct perf_event_attr *leader = &events[pending->record.event].attr;
-	for (const u8 *entry; (entry = cursor_take(&pending->values, pending->stride));) {
-		u64 id = load_u64(entry + pending->id_offset);
-		const u32 *event = id_map_find(&perf->decoder.event_by_id, id);
-		if (!event)
-			continue;
-		/* An inherited counter has one id, and a count for each thread. */
-		u64 counter = leader->inherit ? pair_key(pending->record.tid, 0) ^ id : id;
-		u64 *last = u64_map_insert(&perf->last_values, counter, NULL);
-		u64 value = load_u64(entry);
-		u64 period = value >= *last ? value - *last : value;
-		*last = value;
-		if (!period)
-			continue;
-		*record = pending->record;
-		record->event = *event;
-		record->sample.period = period;
-		if (events[*event].attr.sample_regs_user != leader->sample_regs_user)
-			record->sample.registers = NULL;
-		return true;
-	}
-	return false;
-}
-
-static bool has_read_values(const struct perf_event_attr *attr)
-{
-	return attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
-}
-
 /* perf invents a fork for each task that already ran. Before 4.20 only its lack of a time tells. */
 static bool is_synthetic_fork(struct bytes raw)
 {
@@ -163,8 +105,8 @@ static bool decode_queued(struct perf_source *perf, const struct queued_record *
 		if (LIKELY(!perf->has_read_values) ||
 		    !has_read_values(&perf->source.events.items[record->event].attr))
 			return true;
-		start_values(perf, record);
-		return next_value(perf, record);
+		read_values_start(&perf->pending, &perf->decoder, record);
+		return read_values_next(&perf->pending, &perf->decoder, record);
 	}
 	record->raw = raw;
 	if (record->kind == RECORD_MAPPING)
@@ -192,7 +134,8 @@ static void warn_of_omissions(struct perf_source *perf)
 static struct error *next_record(struct source *source, struct record *record)
 {
 	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
-	if (UNLIKELY(cursor_left(&perf->pending.values)) && next_value(perf, record))
+	if (UNLIKELY(read_values_are_pending(&perf->pending)) &&
+	    read_values_next(&perf->pending, &perf->decoder, record))
 		return NULL;
 	for (;;) {
 		const struct queued_record *queued = order_take(&perf->queue);
@@ -214,7 +157,7 @@ static void destroy(struct source *source)
 	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
 	order_deinit(&perf->queue);
 	decoder_deinit(&perf->decoder);
-	u64_map_deinit(&perf->last_values);
+	read_values_deinit(&perf->pending);
 	event_list_deinit(&source->events);
 	facts_deinit(&source->facts);
 	free(perf);
@@ -240,7 +183,6 @@ struct source *perf_source_create(struct perf_file *file)
 	perf->source = (struct source){ .arch = find_arch(&file->header),
 					.next = next_record,
 					.destroy = destroy };
-	perf->pending.values = cursor_over(NULL, 0);
 	facts_add_all(&perf->source.facts, &file->header.facts);
 	vector_each(event, &file->header.events) {
 		event_list_add_copy(&perf->source.events, event);
