@@ -96,11 +96,12 @@ static void write_place(struct binary *binary, const struct probe_line *line, st
 	const struct code_symbol *symbol = binary && address_of(binary, line, &address) ?
 						   binary_function_at(binary, address) :
 						   NULL;
-	struct code_point point = find_point(symbol ? binary_dwarf(binary) : NULL, address, true);
+	bool is_entry = symbol && address == symbol->address;
+	struct code_point point =
+		find_point(symbol ? binary_dwarf(binary) : NULL, address, !is_entry);
 	struct declaration declared = { 0 };
 	struct source_line source = { 0 };
 	bool has_source = declaration_of(&point.function, &declared);
-	bool is_entry = symbol && address == symbol->address;
 	if (line->is_kernel && !has_source && !text_equal(line->target, "_text"))
 		output_format(text, line->offset ? "%s+%" PRIu64 : "%s", line->target,
 			      line->offset);
