@@ -114,7 +114,7 @@ sear stat -j -o everywhere -a -e kprobe:__x64_sys_getpgid known_events 300 fork
 sear stat -j -o user -e uprobe:known_events:step known_events 300 fork
 cat /sys/kernel/tracing/dynamic_events >left
 sear probe -a 'find_task_by_vpid pid=$arg1:s32' -a '__x64_sys_getpgid%return $retval:s32' >added
-sear probe -m nvme nvme_irq
+sear probe -m overlay ovl_lookup
 sear probe -l >listed
 sear record -e 'probe:*pid*,probe:*pgid*' known_events 2
 sear script -F trace >fields
@@ -129,7 +129,7 @@ sear stat -j -o hidden -e $events known_events 300
 
 
 def test_kprobes_in_a_guest(guest, build):
-    result = guest(KERNEL_SCRIPT, programs=[build("known_events.c")])
+    result = guest(KERNEL_SCRIPT, programs=[build("known_events.c")], modules=["overlay"])
 
     def counted(name):
         return [float(row["counter-value"]) for row in json_lines(result.read(name))]
@@ -140,7 +140,7 @@ def test_kprobes_in_a_guest(guest, build):
     assert [line.split(None, 1) for line in result.read("listed").splitlines()] == [
         ["probe:find_task_by_vpid", "(on find_task_by_vpid with pid)"],
         ["probe:__x64_sys_getpgid__return", "(on __x64_sys_getpgid%return with arg1)"],
-        ["probe:nvme_irq", "(on nvme:nvme_irq)"]]
+        ["probe:ovl_lookup", "(on overlay:ovl_lookup)"]]
     assert re.findall(r"\w+=-?\d+", result.read("fields")) == [
         "pid=1000000000", "arg1=-3", "pid=1000000001", "arg1=-3"]
     assert "vfs_read" in result.read("functions").split()

@@ -51,6 +51,8 @@ def test_a_stripped_sear_still_checks_unwinding():
 @pytest.fixture(scope="module")
 def in_guest(guest):
     return guest("""
+        sear test --json cgroups >no-controller
+        echo +pids >/sys/fs/cgroup/cgroup.subtree_control
         sear test --json >root || true
         as-nobody sear test --json >locked || echo $? >status
         echo 2 >/proc/sys/kernel/perf_event_paranoid
@@ -68,6 +70,7 @@ def test_root_in_a_guest_has_kprobes_and_leaves_nothing(in_guest):
     checks = by_number(in_guest.read("root"))
     assert [check for check in checks.values() if check["result"] != "ok"] == [checks[HARDWARE]]
     assert in_guest.read("left") == ""
+    assert "subtree_control" in by_number(in_guest.read("no-controller"))[13]["fix"]
 
 
 def test_a_locked_machine_fails_with_the_fix(in_guest):

@@ -240,9 +240,16 @@ static struct error *count_in_cgroup(struct finding *finding, const char *home, 
 	AUTO_VECTOR int_vector cpus = { 0 };
 	proc_online_cpus(&cpus);
 	TRY(events_parse("page-faults:u", &meter.events));
-	vector_each(cpu, &cpus)
-		TRY(unavailable(finding,
-				meter_open(&meter, &(struct scope){ -1, -1, fd, folder }, *cpu)));
+	struct error *error = NULL;
+	for (size_t i = 0; i < cpus.count && !error; i++)
+		error = meter_open(&meter, &(struct scope){ -1, -1, fd, folder }, cpus.items[i]);
+	if (error && error->code == ENOENT) {
+		error_destroy(error);
+		error = error_hint(error_new("new cgroups do not get the perf_event controller"),
+				   "on version 2 it comes with the first other one: "
+				   "echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control");
+	}
+	TRY(unavailable(finding, error));
 	meter_run(&meter, touch_pages);
 	TRY(unavailable(finding, move_to_cgroup(folder)));
 	meter_run(&meter, touch_pages);
