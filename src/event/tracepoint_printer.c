@@ -62,6 +62,31 @@ static char *spell_out_helpers(const char *format)
 	return text.data;
 }
 
+/* A probe prints its s8 and s16 fields with %d, and the library would not extend their sign. */
+static char *extend_signs(const struct tracepoint *tracepoint, const char *format)
+{
+	static const char record[] = ", REC->";
+	struct output text = OUTPUT_IN_MEMORY;
+	bool is_probe = strstr(format, "REC->__probe_") != NULL;
+	for (const char *use; is_probe && (use = strstr(format, record));) {
+		output_bytes(&text, format, use - format);
+		use += strlen(record);
+		AUTO_FREE char *name = text_copy_sized(use, strcspn(use, ",\n"));
+		format = use + strlen(name);
+		const struct tracepoint_field *field = tracepoint_find(tracepoint, name);
+		bool is_narrow = field && field->kind == FIELD_NUMBER && field->is_signed &&
+				 (field->size == 1 || field->size == 2);
+		int sign = is_narrow ? 1 << (8 * field->size - 1) : 0;
+		if (sign)
+			output_format(&text, ", (REC->%s ^ %d) - %d", name, sign, sign);
+		else
+			output_format(&text, "%s%s", record, name);
+	}
+	output_text(&text, format);
+	output_contents(&text);
+	return text.data;
+}
+
 static const struct tep_print_arg *without_casts(const struct tep_print_arg *argument)
 {
 	while (argument && argument->type == TEP_PRINT_TYPE)
@@ -213,7 +238,8 @@ struct tracepoint_printer *tracepoint_printer_create(struct tracepoint *tracepoi
 		memory_exhausted();
 	trace_seq_init(&printer->text);
 	tep_set_long_size(printer->handle, size_of_long(tracepoint));
-	AUTO_FREE char *format = spell_out_helpers(tracepoint->event->format);
+	AUTO_FREE char *spelled = spell_out_helpers(tracepoint->event->format);
+	AUTO_FREE char *format = extend_signs(tracepoint, spelled);
 	if (strlen(format) <= LONGEST_FORMAT && survives_rehearsal(printer, tracepoint, format))
 		parse(printer, format);
 	if (tracepoint->namer)
