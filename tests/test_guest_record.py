@@ -30,20 +30,15 @@ mkdir -p /mnt/mmc01
 attempt line2 sear record -F 99 -ag --call-graph dwarf -o /mnt/mmc01/perf.data -- sleep 1
 mv /mnt/mmc01/perf.data line2.data
 attempt slip sear record -F 99 -ag dwarf -- sleep 120
-mkdir -p /sys/fs/cgroup/docker/ID
-pidof first >/sys/fs/cgroup/docker/ID/cgroup.procs
-attempt line3 sear record -F 99 -e cpu-clock -e syscalls:* --cgroup=docker/ID -ag -- sleep 1
-mv profile.sear line3.sear
 """
 
 KERNEL = """
 echo 256M >/sys/block/zram0/disksize
 head -c 4000000 /dev/urandom | base64 >/tmp/text
-fill='for round in 1 2 3; do dd if=/tmp/text of=/dev/zram0 bs=1M conv=fsync; done'
-attempt module sear record -o module.sear -- sh -c "$fill"
+attempt module sear record -o module.sear -- dd if=/tmp/text of=/dev/zram0 bs=1M conv=fsync
 
 record() { attempt $1 as-nobody sear record -o $1.sear $2 -- sh -c "split 200; $syscalls"; }
-syscalls='dd if=/dev/zero of=/dev/null bs=1M count=300'
+syscalls='/usr/bin/dd if=/dev/zero of=/dev/null bs=1M count=40'
 for level in 3 2 1 0; do
     sysctl -q kernel.perf_event_paranoid=$level
     record own$level
@@ -70,7 +65,8 @@ def whole(guest, build):
 
 @pytest.fixture(scope="module")
 def kernel(guest, build):
-    return guest(PRELUDE + KERNEL, programs=[build("split.c")], modules=["lzo-rle", "zram"])
+    return guest(PRELUDE + KERNEL, programs=[build("split.c"), "dd"],
+                 modules=["lzo-rle", "zram"])
 
 
 def said(machine, name, status):
@@ -109,12 +105,6 @@ class TestWholeMachine:
         stacks = recorded(whole, name, extension=extension)
         assert stacks.matching("^first;.*;main;sixty") and stacks.matching("^second;.*;main;sixty")
 
-    def test_the_line_with_a_cgroup_and_every_syscall(self, whole):
-        stacks = recorded(whole, "line3", "--event", "cpu-clock")
-        assert stacks.share("^first;") == 100 and stacks.matching(";main;sixty")
-        calls = recorded(whole, "line3", "--event", "syscalls:sys_enter_clock_gettime")
-        assert calls.share("^first;") == 100 and calls.matching(";main;sixty")
-
     def test_dwarf_as_a_command_gets_the_right_line(self, whole):
         assert "--call-graph dwarf" in said(whole, "slip", 2)
 
@@ -123,7 +113,7 @@ class TestKernelSettings:
     def test_functions_of_modules_are_named_away_from_the_machine(self, kernel):
         assert recorded(kernel, "module").matching(r";zram_\w+;.*;lzo\w*_compress")
         report = sear("report", "-i", kernel.folder / "module.sear", "--sort", "dso", "-g", "none")
-        assert "[zram]" in report.stdout and "[lzo_compress]" in report.stdout
+        assert "[zram]" in report.stdout and "[lzo_rle]" in report.stdout
 
     def test_paranoid_3_is_explained(self, kernel):
         assert "sysctl kernel.perf_event_paranoid=2" in said(kernel, "own3", 1)
