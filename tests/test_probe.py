@@ -59,24 +59,26 @@ def test_every_kind_of_place_counts_exactly(probed, group):
 
 def test_perf_counts_and_lists_what_sear_added(probed, group):
     add(probed, group, entry="handle number")
-    assert counts("-e", f"{group}:entry", probed, 7, program=perf_command()) == {f"{group}:entry": 7}
+    assert counts("-e", f"{group}:entry", probed, 7, program=perf_command()) == {
+        f"{group}:entry": 7}
     theirs = run(*perf_command(), "probe", "-l", f"{group}:*").stdout
-    assert sear("probe", "-l", f"{group}:*").stdout == re.sub(r"@\S+", f"@{PROGRAMS}/probed.c", theirs)
+    assert sear("probe", "-l", f"{group}:*").stdout == re.sub(
+        r"@\S+", f"@{PROGRAMS}/probed.c", theirs)
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-O2"), ("gcc", "-O0 -no-pie -gdwarf-4"), ("clang", "-O0"), ("clang", "-O2 -fuse-ld=lld"),
-    ("gcc", "-O1 -gz -fno-asynchronous-unwind-tables")])
+    ("gcc", "-O2"), ("gcc", "-O0 -no-pie -gdwarf-4"), ("clang", "-O0"),
+    ("clang", "-O2 -fuse-ld=lld"), ("gcc", "-O1 -gz -fno-asynchronous-unwind-tables")])
 def test_variables_have_their_true_values(build, group, compiler, flags):
     need_program(compiler)
     program = build("probed.c", "-g", *flags.split(), compiler=compiler)
     add(program, group, entry="handle number request->path:string request->high request->depth "
         "size=request->sizes[2] request->tag:string later=request->next->path:string total "
-        "hex=number:x", local=f"probed.c:{EVERY} tripled", back="handle%return $retval:s64 total")
+        "hex=number:x small=request->tag[0]", local=f"probed.c:{EVERY} tripled", back="handle%return $retval:s64 total")
     found = hits(f"{group}:*", program, 3)
     assert found[6:] == [
-        {"number": "2", "path": '"/cart"', "high": "17", "depth": "-2", "size": "30", "tag": '"red"',
-         "later": '"/last"', "total": "-1", "hex": "0x2"},
+        {"number": "2", "path": '"/cart"', "high": "17", "depth": "-2", "size": "30",
+         "tag": '"red"', "later": '"/last"', "total": "-1", "hex": "0x2", "small": "114"},
         {"tripled": "6"}, {"arg1": "7", "total": "-1"}]
 
 

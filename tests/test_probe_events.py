@@ -30,7 +30,8 @@ def test_threads_and_children_keep_working_and_are_counted(probed):
 
 def test_without_inheritance_tracefs_is_not_touched(probed, start):
     process = start(SEAR, "stat", "-j", "-i", "-e", f"uprobe:{probed}:handle", probed, 250, "wait",
-                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                    text=True)
     process.stdout.readline()
     assert not kernel_lines(re.escape(str(probed)))
     assert float(json_lines(process.communicate("\n")[1])[0]["counter-value"]) == 250
@@ -66,7 +67,8 @@ def test_recorded_hits_have_arguments_and_stacks(probed):
 
 def started_counting(start, probed):
     process = start(SEAR, "stat", "-e", f"uprobe:{probed}:handle,usdt:{probed}:shop:order", probed,
-                    1, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+                    1, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                    start_new_session=True)
     process.stdout.readline()
     assert len(kernel_lines(re.escape(str(probed)))) == 2
     return process

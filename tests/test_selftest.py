@@ -45,7 +45,8 @@ def test_a_counter_that_gives_wrong_counts_fails(build):
 
 def test_a_stripped_sear_still_checks_unwinding():
     run("strip", shutil.copy(SEAR, "stripped"))
-    assert re.search(r"Ok\n +\d+ of \d+ stacks are whole\n", run("./stripped", "test", "-v", 6).stdout)
+    text = run("./stripped", "test", "-v", 6).stdout
+    assert re.search(r"Ok\n +\d+ of \d+ stacks are whole\n", text)
 
 
 @pytest.fixture(scope="module")

@@ -41,9 +41,10 @@ def microbench() -> Iterator[Row]:
     """The target is the noise: how far apart either tool's own runs lie."""
     programs = [SEAR, inputs.program("perf")]
     for line, (pattern, unit) in LINES.items():
-        rounds = [[figure(program, line, pattern) for program in programs] for _ in range(ROUNDS)]
-        runs = list(zip(*rounds))
-        sear, perf = map(statistics.median, runs)
+        in_turn = [figure(program, line, pattern) for program in programs * ROUNDS]
+        runs = [in_turn[0::2], in_turn[1::2]]
+        sear, perf = statistics.median(runs[0]), statistics.median(runs[1])
         noise = 100 * max(max(figures) - min(figures) for figures in runs) / perf
         yield Row(f"bench {line}: difference", f"{sear:g} {unit}", f"perf: {perf:g} {unit}",
-                  100 * abs(sear - perf) / perf, "%", at_most=round(max(noise, LEAST_NOISE_PERCENT)))
+                  100 * abs(sear - perf) / perf, "%",
+                  at_most=round(max(noise, LEAST_NOISE_PERCENT)))

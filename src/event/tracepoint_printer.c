@@ -78,7 +78,8 @@ static char *extend_signs(const struct tracepoint *tracepoint, const char *forma
 				 (field->size == 1 || field->size == 2);
 		int sign = is_narrow ? 1 << (8 * field->size - 1) : 0;
 		if (sign)
-			output_format(&text, ", (REC->%s ^ %d) - %d", name, sign, sign);
+			output_format(&text, ", (REC->%s & %d) ? (REC->%s - %d) : REC->%s", name,
+				      sign, name, 2 * sign, name);
 		else
 			output_format(&text, "%s%s", record, name);
 	}

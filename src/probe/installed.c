@@ -51,7 +51,8 @@ struct error *probes_install(const probe_lines *lines)
 		for (const struct probe_line *added = lines->items; added < line;
 		     added += probe_event_length(lines, added))
 			error_destroy(dynamic_probe_remove(added));
-		if (line->is_kernel && strstr(error->message, "BTF"))
+		if (line->is_kernel && !strchr(line->arguments, '$') &&
+		    (strstr(error->message, "BTF") || strstr(error->message, "fetch argument")))
 			return error_hint(error,
 					  "names of variables need the kernel's debug package "
 					  "or -k VMLINUX; $arg1, $arg2 and so on need neither");
