@@ -35,6 +35,9 @@ static void vote(struct votes *votes, struct slice line)
 		votes->frames_with_module += frame.has_module;
 	} else if (is_heading && !memchr(heading.thread.start, ';', slice_size(heading.thread))) {
 		votes->headings++;
+	} else if (*line.start == ' ' && script_parse_frame(script_frame_in_rest(line), &frame)) {
+		votes->frames++;
+		votes->frames_with_module += frame.has_module;
 	} else if (folded_take_count(&line, &count)) {
 		votes->counted++;
 		votes->counted_twice += folded_take_count(&line, &count);

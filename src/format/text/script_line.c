@@ -5,6 +5,7 @@
 #define MOST_LEADING_WORDS 24
 /* With the space before it. Only this width tells a period from a thread id. */
 #define PERIOD_COLUMNS 11
+#define ID_COLUMNS 6
 #define ADDRESS_COLUMNS 17
 
 /* Empty at the end of the text. */
@@ -219,6 +220,12 @@ void script_parse_bare_heading(struct slice line, struct script_heading *heading
 		line = left;
 	}
 	parse_untimed_front(line, heading);
+	/* A number that is not padded as an id is, is part of the name. */
+	if (heading->tid >= 0 && slice_size(heading->thread) && !heading->has_period &&
+	    slice_trim(line).end - heading->thread.end < ID_COLUMNS) {
+		heading->thread = slice_trim(line);
+		heading->pid = heading->tid = -1;
+	}
 }
 
 /* The '(' that opens the module at the end of the text, or NULL. */

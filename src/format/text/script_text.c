@@ -239,27 +239,22 @@ static bool read_frame(struct script_reader *reader, struct slice line)
 /* Text made with `-F comm,ip,sym` or less: only indentation sets frames apart. */
 static bool read_bare_line(struct script_reader *reader, struct slice line)
 {
+	if (reader->is_in_sample && !reader->rest.size && is_blank(*line.start))
+		return read_frame(reader, line) || read_source_line(reader, line);
 	struct script_heading heading;
-	if (!is_blank(*line.start)) {
-		if (reader->is_in_sample)
-			return false;
-		script_parse_bare_heading(line, &heading);
-		start_sample(reader, &heading);
-		return true;
-	}
-	if (!reader->is_in_sample) {
-		if (!find_or_add_frame(reader, line))
-			return false;
+	if (*line.start == '\t') {
 		script_parse_bare_heading(slice_of(""), &heading);
-		if (*line.start != '\t') {
-			heading.rest = line;
-			start_sample(reader, &heading);
-			finish_sample(reader);
-			return true;
-		}
 		start_sample(reader, &heading);
+		return read_frame(reader, line);
 	}
-	return read_frame(reader, line) || read_source_line(reader, line);
+	/* Without stacks, a sample is one line. */
+	struct slice frame = script_frame_in_rest(line);
+	if (!slice_size(frame) && (reader->is_in_sample || is_blank(*line.start)))
+		return false;
+	script_parse_bare_heading((struct slice){ line.start, frame.start }, &heading);
+	heading.rest = slice_size(frame) ? line : frame;
+	start_sample(reader, &heading);
+	return true;
 }
 
 static bool read_new_line(struct script_reader *reader, struct slice line)
