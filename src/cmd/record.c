@@ -1,47 +1,25 @@
-#include "base/text.h"
 #include "cmd/console.h"
+#include "cmd/destination.h"
 #include "cmd/recording.h"
-#include "cmd/recording_file.h"
-#include "format/sear_file.h"
 
 struct settings {
 	struct recording_options recording;
-	const char *output;
+	struct destination_options destination;
 };
-
-struct destination {
-	struct recording_file file;
-	struct sear_writer *writer;
-};
-
-static struct error *install_file(void *context, struct source *source)
-{
-	return recording_file_install(&((struct destination *)context)->file);
-}
-
-static struct error *finish_file(void *context, struct profile *profile)
-{
-	return sear_writer_finish(((struct destination *)context)->writer, profile);
-}
 
 static struct error *record_into(struct destination *destination, struct invocation *call)
 {
 	struct settings *settings = call->settings;
-	const struct recording_hooks hooks = {
-		.started = install_file,
-		.finished = finish_file,
-		.context = destination,
-		.stdout_to_stderr = text_equal(settings->output, "-"),
-	};
+	const struct recording_hooks hooks = destination_hooks(destination);
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
 	TRY(recording_run(&settings->recording, call, &hooks, &profile,
-			  sear_writer_sink(destination->writer)));
+			  destination_sink(destination)));
 	if (settings->recording.quiet)
 		return NULL;
 	recording_print_verdict(&profile);
 	console_say("wrote %s (%.1f KB)", destination->file.path,
-		    (double)sear_writer_size(destination->writer) / KIB);
+		    (double)destination_size(destination) / KIB);
 	return NULL;
 }
 
@@ -52,26 +30,14 @@ static struct error *run(struct invocation *call)
 		return error_hint(
 			error_usage("nothing to record"),
 			"name a command (sear record -- ./program), a process (-p PID) or the machine (-a)");
-	struct destination destination = { 0 };
-	struct error *error = recording_file_create(&destination.file, settings->output);
-	if (!error) {
-		destination.writer = sear_writer_create(destination.file.fd, destination.file.path);
-		error = record_into(&destination, call);
-	}
-	sear_writer_destroy(destination.writer);
-	recording_file_deinit(&destination.file);
-	return error;
+	CLEANUP(destination_deinit) struct destination destination;
+	TRY(destination_init(&destination, &settings->destination));
+	return record_into(&destination, call);
 }
-
-static const struct option output_options[] = {
-	{ 'o', "output", "FILE", option_text, offsetof(struct settings, output),
-	  "where to write; profile.sear" },
-	{ 0 },
-};
 
 static const struct option_group groups[] = {
 	RECORDING_OPTION_GROUPS(offsetof(struct settings, recording)),
-	{ "Output", output_options },
+	{ "Output", destination_options, offsetof(struct settings, destination) },
 	{ 0 },
 };
 
@@ -101,7 +67,6 @@ static const struct command record = {
 		.stops_at_word = true,
 	},
 	.settings_size = sizeof(struct settings),
-	.defaults = &(const struct settings){ .output = "profile.sear" },
 	.run = run,
 };
 

@@ -135,8 +135,8 @@ static struct error *record_source(struct source *source, const struct recording
 	if (!error && hooks->started)
 		error = hooks->started(hooks->context, source);
 	if (!error)
-		error = run_pipeline(source, !options->quiet && !hooks->hides_progress, profile,
-				     sink);
+		error = run_pipeline(hooks->wrap ? hooks->wrap(hooks->context, source) : source,
+				     !options->quiet && !hooks->hides_progress, profile, sink);
 	if (!error && hooks->finished)
 		error = hooks->finished(hooks->context, profile);
 	running_source = NULL;

@@ -28,6 +28,8 @@ struct recording_hooks {
 	/* May be NULL. The events are open and nothing has been delivered: create the output now.
 	 */
 	struct error *(*started)(void *context, struct source *source);
+	/* May be NULL. Gives a source to read in place of this one, such as one that watches it. */
+	struct source *(*wrap)(void *context, struct source *source);
 	/* May be NULL. All is delivered and named, and the command may still be running. */
 	struct error *(*finished)(void *context, struct profile *profile);
 	void *context;

@@ -144,12 +144,11 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 static struct error *tap_next(struct source *tap, struct record *record)
 {
 	struct perf_writer *writer = CONTAINER_OF(tap, struct perf_writer, tap);
-	TRY(writer->kept->next(writer->kept, record));
-	if (record->kind == RECORD_IDLE || record->kind == RECORD_END) {
-		/* The source may have added facts. */
-		tap->facts = writer->kept->facts;
-		return end_round(writer);
-	}
+	struct error *error = writer->kept->next(writer->kept, record);
+	/* The source may have added some. */
+	tap->facts = writer->kept->facts;
+	if (error || record->kind == RECORD_IDLE || record->kind == RECORD_END)
+		return error ? error : end_round(writer);
 	if (record->raw.size)
 		output_bytes(&writer->round, record->raw.data, record->raw.size);
 	else
