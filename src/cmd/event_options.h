@@ -1,9 +1,10 @@
-/* Parsers of the options that qualify events. */
+/* The options that qualify events. */
 #pragma once
 
 #include "cmd/options.h"
 
 /* --filter. Its field is that of -e: the text_vector of event lists. */
 option_parser option_event_filter;
-/* u64: PERF_SAMPLE_BRANCH_ bits from "any_call,u"; any branch if there is no value. */
-option_parser option_branch_filter;
+
+/* What else each sample holds, for a group at a struct sampler_options. */
+extern const struct option sample_detail_options[];

@@ -1,5 +1,6 @@
 #include "cmd/console.h"
 #include "cmd/destination.h"
+#include "cmd/event_options.h"
 #include "cmd/recording.h"
 
 struct settings {
@@ -37,6 +38,7 @@ static struct error *run(struct invocation *call)
 
 static const struct option_group groups[] = {
 	RECORDING_OPTION_GROUPS(offsetof(struct settings, recording)),
+	{ "In each sample", sample_detail_options, offsetof(struct settings, recording.sampler) },
 	{ "Output", destination_options, offsetof(struct settings, destination) },
 	{ 0 },
 };
@@ -52,18 +54,19 @@ static const struct command record = {
 		    "sear record -a --duration 10",
 	.syntax = {
 		.groups = groups,
-		.refused = "-b -B -d -I -j -k -N -n -P -R -r -S -s -T -v -W -z --affinity --aio --all-cgroups "
-			   "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
-			   "--buildid-mmap --clang-opt --clang-path --clockid --code-page-size --compression-level "
-			   "--control --data --data-page-size --debuginfod --dry-run --exclude-perf --filter --group "
-			   "--intr-regs --kcore --kernel-callchains --max-size --mmap-flush --namespaces "
-			   "--no-bpf-event --no-buffering --no-buildid --no-buildid-cache --no-samples "
-			   "--num-thread-synthesize --off-cpu --overwrite --per-thread --period --phys-data "
-			   "--proc-map-timeout --raw-samples --realtime --running-time --sample-cpu "
-			   "--sample-identifier --snapshot --stat --strict-freq --switch-events --switch-max-files "
-			   "--switch-output --switch-output-event --synth --tail-synthesize --threads --timestamp "
-			   "--timestamp-boundary --timestamp-filename --transaction --user-callchains --user-regs "
-			   "--verbose --vmlinux --weight",
+		.refused = "-B -I -k -N -n -P -r -S -s -T -v -z --affinity --aio --all-cgroups "
+			   "--aux-sample --buildid-all --buildid-mmap --clang-opt --clang-path "
+			   "--clockid --code-page-size --compression-level --control "
+			   "--data-page-size --debuginfod --dry-run --exclude-perf --group "
+			   "--intr-regs --kcore --kernel-callchains --max-size --mmap-flush "
+			   "--namespaces --no-bpf-event --no-buffering --no-buildid "
+			   "--no-buildid-cache --no-samples --num-thread-synthesize --off-cpu "
+			   "--overwrite --per-thread --period --proc-map-timeout --realtime "
+			   "--running-time --sample-cpu --sample-identifier --snapshot --stat "
+			   "--strict-freq --switch-max-files --switch-output "
+			   "--switch-output-event --synth --tail-synthesize --threads "
+			   "--timestamp --timestamp-boundary --timestamp-filename --transaction "
+			   "--user-callchains --user-regs --verbose --vmlinux",
 		.stops_at_word = true,
 	},
 	.settings_size = sizeof(struct settings),

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/event_options.h"
 #include "cmd/recording.h"
 
 #define FIELD(name) offsetof(struct recording_options, name)
@@ -47,6 +48,8 @@ static struct error *parse_ring_size(void *field, const char *text, bool negated
 const struct option sampling_options[] = {
 	{ 'e', "event", "EVENTS", option_texts, FIELD(events),
 	  "what to sample; cycles, or cpu-clock where there are no counters" },
+	{ 0, "filter", "FILTER", option_event_filter, FIELD(events),
+	  "take the tracepoints of the last -e only when this holds" },
 	{ 'F', "freq", "HZ", parse_frequency, FIELD(sampler.frequency),
 	  "samples a second, or max; 999, and 99 for whole CPUs" },
 	{ 'c', "count", "N", parse_positive, FIELD(sampler.period),

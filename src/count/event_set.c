@@ -68,23 +68,9 @@ static struct error *join_in_one_group(event_list *events)
 	return NULL;
 }
 
-static void keep_one_level(bool is_user, event_list *events)
-{
-	vector_each(event, events) {
-		if (event->has_privilege_modifier)
-			continue;
-		event->has_privilege_modifier = true;
-		event->attr.exclude_hv = true;
-		event->attr.exclude_kernel = is_user;
-		event->attr.exclude_user = !is_user;
-	}
-}
-
 struct error *event_set_build(const struct event_choice *choice, bool is_per_cpu,
 			      event_list *events, metric_list *chosen)
 {
-	if (choice->only_user && choice->only_kernel)
-		return error_usage("--all-user and --all-kernel exclude each other");
 	if (choice->counts_nothing)
 		return NULL;
 	vector_each(name, &choice->metrics)
@@ -96,7 +82,6 @@ struct error *event_set_build(const struct event_choice *choice, bool is_per_cpu
 		TRY(events_parse(details[i], events));
 	vector_each(metric, chosen)
 		TRY(add_for_metric(*metric, events));
-	if (choice->only_user || choice->only_kernel)
-		keep_one_level(choice->only_user, events);
+	TRY(events_keep_level(events, choice->only_user, choice->only_kernel));
 	return choice->is_one_group ? join_in_one_group(events) : NULL;
 }

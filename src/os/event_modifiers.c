@@ -1,6 +1,7 @@
 /* The letters after an event or a group. */
 #include <ctype.h>
 
+#include "os/event_parse.h"
 #include "os/event_parser.h"
 
 #define MODIFIERS "ukhIGHpPSDe"
@@ -66,5 +67,15 @@ struct error *modifiers_read(struct event_parser *parser, size_t first)
 	AUTO_FREE char *letters = text_copy_sized(start, parser->at - start);
 	for (size_t i = first; i < parser->events->count; i++)
 		apply(letters, precision, &parser->events->items[i]);
+	return NULL;
+}
+
+struct error *events_keep_level(event_list *events, bool only_user, bool only_kernel)
+{
+	if (only_user && only_kernel)
+		return error_usage("--all-user and --all-kernel exclude each other");
+	vector_each(event, events)
+		if (!event->has_privilege_modifier)
+			choose_levels(only_user ? "u" : only_kernel ? "k" : "", event);
 	return NULL;
 }

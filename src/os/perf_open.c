@@ -48,6 +48,8 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 	if (is_denial(code) && !attr->exclude_kernel && !event->has_privilege_modifier &&
 	    attr->type != PERF_TYPE_TRACEPOINT && !event->probe_target)
 		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = true;
+	else if (code == EINVAL && attr->inherit && attr->sample_type & PERF_SAMPLE_READ)
+		attr->inherit = false;
 	else if (code == EINVAL && attr->read_format & PERF_FORMAT_LOST)
 		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
 	else if (code == EINVAL && attr->build_id)
@@ -77,6 +79,8 @@ int perf_open(struct event *event, const struct scope *scope, int cpu, int leade
 		close_indirect(&fd);
 		return -1;
 	}
+	if (event->attr.inherit && !attr.inherit && leader < 0)
+		warning("before Linux 6.12, :S leaves out children and later threads; -a or -G has them");
 	if (attr.exclude_kernel && !event->attr.exclude_kernel) {
 		AUTO_FREE char *name = event->name;
 		bool has_modifiers = strchr(name, ':') || text_ends_with(name, "/");
@@ -166,6 +170,11 @@ struct error *perf_open_error(const struct event *event, const struct scope *sco
 			      int code)
 {
 	AUTO_FREE char *where = describe_scope(scope, cpu);
+	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    (code == EOPNOTSUPP || code == EINVAL))
+		return error_hint(
+			error_new("this machine cannot record branches with %s", event->name),
+			"-b, -j and --call-graph lbr need a hardware event, on a processor that keeps its last branches (LBR, BRBE)");
 	if (perf_open_is_unsupported(code)) {
 		struct error *error =
 			error_new("this machine does not support the event %s", event->name);

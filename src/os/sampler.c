@@ -16,6 +16,7 @@
 #include "base/file.h"
 #include "event/decode.h"
 #include "event/order.h"
+#include "event/read_values.h"
 #include "os/perf_open.h"
 #include "os/sampler_events.h"
 #include "os/snapshot.h"
@@ -38,6 +39,7 @@ struct sampler {
 	struct snapshot snapshot;
 	size_t snapshot_taken;
 	struct order_queue queue;
+	struct read_values group;
 	struct block *block;
 	struct arena path; /* of the last mapping */
 	u64 earlier_newest[2];
@@ -161,6 +163,12 @@ static void take_queued(struct sampler *sampler, const struct queued_record *que
 			     load_u16(queued->data + offsetof(struct perf_event_header, size)) };
 	decode_record(&sampler->decoder, raw, record);
 	record->block = queued->block;
+	if (record->kind == RECORD_SAMPLE &&
+	    has_read_values(&sampler->source.events.items[record->event].attr)) {
+		read_values_start(&sampler->group, &sampler->decoder, record);
+		if (!read_values_next(&sampler->group, &sampler->decoder, record))
+			record->kind = RECORD_OTHER;
+	}
 	if (record->kind == RECORD_LOST)
 		sampler->reported_lost += record->lost.count;
 	if (record->kind != RECORD_MAPPING)
@@ -196,6 +204,9 @@ static struct error *next_record(struct source *source, struct record *record)
 		*record = sampler->snapshot.records.items[sampler->snapshot_taken++];
 		return NULL;
 	}
+	if (read_values_are_pending(&sampler->group) &&
+	    read_values_next(&sampler->group, &sampler->decoder, record))
+		return NULL;
 	if (sampler->is_idle)
 		run_round(sampler);
 	const struct queued_record *queued = order_take(&sampler->queue);
@@ -217,6 +228,7 @@ static void destroy(struct source *source)
 	close_indirect(&sampler->child_fd);
 	vector_deinit(&sampler->waits);
 	order_deinit(&sampler->queue);
+	read_values_deinit(&sampler->group);
 	block_release(sampler->block);
 	arena_deinit(&sampler->path);
 	snapshot_deinit(&sampler->snapshot);

@@ -25,6 +25,7 @@ struct sampler_options {
 	u64 more_sample_type; /* PERF_SAMPLE_ADDR and the like */
 	u64 branch_sample_type;
 	bool switch_events;
+	bool only_user, only_kernel;
 };
 
 /* "fp", "dwarf", "dwarf,SIZE", "lbr" or "none". */

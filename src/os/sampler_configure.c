@@ -128,6 +128,9 @@ static struct error *set_call_graph(struct event *event, struct sampler_options 
 			attr->sample_stack_user =
 				options.stack_copy ? options.stack_copy : LARGEST_STACK_COPY;
 	} else if (options.call_graph == CALL_GRAPH_LBR) {
+		if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+			return error_usage(
+				"-b and -j cannot be used with --call-graph lbr: they need the same hardware");
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
@@ -146,7 +149,7 @@ static void set_sample_fields(struct event *event, const struct sampler_options 
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (event->format)
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (options->branch_sample_type) {
+	if (options->branch_sample_type && !attr->branch_sample_type) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = options->branch_sample_type;
 	}
@@ -155,12 +158,32 @@ static void set_sample_fields(struct event *event, const struct sampler_options 
 	attr->clockid = base.clockid;
 }
 
+/* With :S only the leader is sampled. Its samples stand for the members too, so they share its
+ * layout. */
+static void share_samples(struct event *event, const struct event *leader)
+{
+	struct perf_event_attr *attr = &event->attr;
+	if (event == leader) {
+		attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_GROUP;
+		return;
+	}
+	attr->freq = false;
+	attr->sample_period = 0;
+	attr->sample_type = leader->attr.sample_type;
+	attr->read_format = leader->attr.read_format;
+	attr->sample_regs_user = leader->attr.sample_regs_user;
+	attr->sample_stack_user = leader->attr.sample_stack_user;
+	attr->branch_sample_type = leader->attr.branch_sample_type;
+}
+
 struct error *sampler_configure(const struct sampler_options *options,
 				const struct resolved_target *target, bool inherits,
 				event_list *events)
 {
 	bool is_machine = target->is_per_cpu && target->scopes.items[0].cgroup_fd < 0;
 	bool has_warned = false;
+	TRY(events_keep_level(events, options->only_user, options->only_kernel));
+	const struct event *leader = events->items;
 	vector_each(event, events) {
 		struct perf_event_attr *attr = &event->attr;
 		if (event->tool)
@@ -171,6 +194,13 @@ struct error *sampler_configure(const struct sampler_options *options,
 		limit_frequency(attr, &has_warned);
 		set_sample_fields(event, options);
 		TRY(set_call_graph(event, *options));
+		leader = event->is_group_member ? leader : event;
+		if (leader->attr.sample_type & PERF_SAMPLE_READ)
+			share_samples(event, leader);
+		else if (attr->sample_type & PERF_SAMPLE_READ)
+			return error_usage(
+				"%s: :S belongs on the whole group, or on its first event",
+				event->name);
 		attr->inherit = inherits && !target->is_per_cpu;
 		attr->disabled = !event->is_group_member;
 		attr->enable_on_exec = attr->disabled && target->is_command && !options->delay;

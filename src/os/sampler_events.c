@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "os/late_close.h"
 #include "os/perf_open.h"
 #include "os/proc.h"
 
@@ -31,6 +32,8 @@ static size_t usual_ring_size(const event_list *events, size_t cpu_count)
 	u64 bytes_a_second = 0;
 	vector_each(event, events) {
 		const struct perf_event_attr *attr = &event->attr;
+		if (!attr->sample_period)
+			continue;
 		u64 rate = attr->sample_stack_user ? ASSUMED_COPY_RATE : ASSUMED_EVENT_RATE;
 		if (attr->freq)
 			rate = attr->sample_freq;
@@ -116,6 +119,7 @@ struct opening {
 	const struct resolved_target *target;
 	event_list *events;
 	struct event side_band;
+	struct late_close late;
 	struct error *skipped; /* why a thread was left out */
 };
 
@@ -155,6 +159,7 @@ static struct error *open_sampling(struct opening *opening, const struct scope *
 			return perf_open_error(event, scope, rings->cpu, errno);
 		vector_push(&opening->opened->sampling,
 			    (struct opened_event){ fd, event - opening->events->items });
+		late_close_offer(&opening->late, event, event - opening->events->items, fd);
 		u64 id;
 		if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0)
 			vector_push(&event->ids, id);
@@ -237,6 +242,7 @@ struct error *sampler_events_open(struct sampler_events *opened,
 	struct opening opening = { opened, target, events, side_band_event(target, events) };
 	struct error *error = open_scopes(&opening);
 	error_destroy(opening.skipped);
+	late_close_finish(&opening.late);
 	if (wanted_kernel && events->items[0].attr.exclude_kernel)
 		facts_add(
 			facts, FACT_ADVICE,
@@ -264,15 +270,17 @@ void sampler_events_control(const struct sampler_events *opened, unsigned long r
 
 u64 sampler_events_lost(const struct sampler_events *opened, const event_list *events)
 {
+	/* A read gives {value, lost}, or for a group its size and {value, id, lost} of each. */
+	size_t room = 1 + 3 * events->count;
+	AUTO_FREE u64 *values = NEW_ARRAY(u64, room);
 	u64 total = 0;
 	vector_each(event, &opened->sampling) {
-		u64 format = events->items[event->event].attr.read_format;
-		u64 values[5];
-		if (!(format & PERF_FORMAT_LOST) || format & PERF_FORMAT_GROUP)
-			continue;
-		ssize_t size = read(event->fd, values, sizeof values);
-		if (size >= 16)
-			total += values[size / 8 - 1];
+		const struct perf_event_attr *attr = &events->items[event->event].attr;
+		size_t index = attr->read_format & PERF_FORMAT_GROUP ? 3 : 1;
+		if (attr->read_format & PERF_FORMAT_LOST && attr->sample_period &&
+		    read(event->fd, values, room * sizeof *values) >
+			    (ssize_t)(index * sizeof *values))
+			total += values[index];
 	}
 	return total;
 }

@@ -104,6 +104,9 @@ static struct batch_payload *take_payload(struct arena *arena, const struct unwi
 {
 	struct sample_extras extras;
 	decode_details(input->attr, raw, &extras);
+	/* An event that is only read, in a group with :S, gets its leader's fields, not its own. */
+	if (input->attr->sample_type & PERF_SAMPLE_READ && !input->attr->sample_period)
+		extras.raw.size = 0;
 	size_t count = extras.branch_count;
 	struct batch_payload *result = arena_allocate(arena, sizeof *result);
 	result->branches = arena_allocate(arena, count * sizeof *result->branches);
