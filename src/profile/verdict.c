@@ -144,6 +144,14 @@ static char *advise_on_names(const struct profile *profile, const struct gap *ga
 	return text_format("%s: %s", start, fix);
 }
 
+static const char *way_to_fewer_samples(const struct profile *profile)
+{
+	vector_each(event, &profile->events)
+		if (event->attr.freq)
+			return "lower -F";
+	return "take fewer with -c or --filter";
+}
+
 static void advise_on_largest_gap(struct verdict *verdict, const struct profile *profile,
 				  const struct gap *cut, const struct gap *unnamed)
 {
@@ -156,9 +164,8 @@ static void advise_on_largest_gap(struct verdict *verdict, const struct profile 
 	} else if (lost >= largest) {
 		vector_push(
 			&verdict->advice,
-			text_format(
-				"%.1f%% of samples were lost: lower -F, or enlarge the rings with -m",
-				100 * lost));
+			text_format("%.1f%% of samples were lost: %s, or enlarge the rings with -m",
+				    100 * lost, way_to_fewer_samples(profile)));
 	} else {
 		vector_push(&verdict->advice, cut->share >= largest ?
 						      advise_on_cut(profile, cut) :
