@@ -73,8 +73,8 @@ static void give_up(const struct build_id *id, int code)
 	has_given_up = true;
 	warning("debuginfod: %s for %s; no more files are asked for. "
 		"To fetch it for next time: debuginfod-find debuginfo %s",
-		download.timed_out ? "timed out waiting" : strerror(code), download.name,
-		build_id_text(id, text));
+		download.timed_out || code == ETIME ? "timed out waiting" : strerror(code),
+		download.name, build_id_text(id, text));
 }
 
 static char *fetch(const struct build_id *id, enum download_kind kind)

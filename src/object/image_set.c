@@ -1,3 +1,6 @@
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/output.h"
 #include "object/image_state.h"
 
@@ -8,6 +11,8 @@ struct image_set *image_set_create(const struct naming_options *options)
 		set->options = *options;
 	if (set->options.symfs && !set->options.symfs[0])
 		set->options.symfs = NULL;
+	if (set->options.symfs && access(set->options.symfs, X_OK) < 0)
+		warning("cannot search %s for programs: %s", set->options.symfs, strerror(errno));
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_init(&set->kernel_lock, NULL);
 	image_set_add(set, &(struct image_spec){ .kind = IMAGE_NONE, .path = "[unknown]" });
