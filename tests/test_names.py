@@ -200,6 +200,14 @@ class TestChangingFiles:
         assert stacks.matching("^program;.*;before") and stacks.matching("^again;.*;later_")
         assert not stacks.matching("^program;.*;later_") and not stacks.matching("^again;.*;before")
 
+    def test_a_large_program_that_is_overwritten_at_once(self, build):
+        """It is too large for sear to keep a copy, and no build id tells it from the next."""
+        for name, renamed in [("program", "before"), ("next", "later_")]:
+            shutil.copy(build("split.c", "-Wl,--build-id=none", f"-Dten={renamed}"), name)
+            os.truncate(name, 3 << 20)
+        stacks = profile("sh", "-c", "./program 100; cp next program; sleep 0.2")
+        assert stacks.matching("^program;") and not stacks.matching(";later_")
+
     def test_a_recording_keeps_its_names_when_the_program_is_gone(self, build):
         shutil.copy(build("split.c", "-g"), "program")
         sear("record", "./program", 100)

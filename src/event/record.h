@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "base/build_id.h"
+#include "base/file_stamp.h"
 
 /* .sear files store these numbers. */
 enum record_kind {
@@ -66,6 +67,7 @@ struct file_identity {
 struct opened_file {
 	int fd; /* -1 if it could not be had */
 	int root; /* the root folder of the process, or -1 for sear's own */
+	struct file_stamp stamp; /* when it was opened */
 };
 
 /* With pid -1 it is the kernel's ("[kernel.kallsyms]...") or a module's. */

@@ -40,6 +40,7 @@ static void describe_user_side(const struct mapping_record *mapping, struct imag
 		spec->live_key = mapping->opened;
 		spec->fd = mapping->opened->fd;
 		spec->root = mapping->opened->root;
+		spec->stamp = mapping->opened->stamp;
 	}
 }
 

@@ -1,7 +1,5 @@
 #include "object/elf_file.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/text.h"
 
@@ -11,20 +9,6 @@ struct header_table {
 	u64 offset, count;
 	u16 entry_size;
 };
-
-struct file_stamp file_stamp_of(int fd)
-{
-	struct stat status;
-	if (fstat(fd, &status) < 0)
-		return (struct file_stamp){ 0 };
-	return (struct file_stamp){ status.st_size, status.st_mtim };
-}
-
-bool file_stamp_equal(const struct file_stamp *a, const struct file_stamp *b)
-{
-	return a->size == b->size && a->modified.tv_sec == b->modified.tv_sec &&
-	       a->modified.tv_nsec == b->modified.tv_nsec;
-}
 
 static struct cursor table_entries(const struct elf_file *file, const struct header_table *table)
 {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <elf.h>
-#include <time.h>
 
 #include "base/arena.h"
 #include "base/build_id.h"
@@ -25,12 +24,6 @@ struct elf_section {
 	struct bytes bytes; /* empty for SHT_NOBITS, and where the file is cut short */
 };
 
-/* What a write to a file changes, and a rename or unlink does not. */
-struct file_stamp {
-	s64 size;
-	struct timespec modified;
-};
-
 struct elf_file {
 	struct bytes bytes;
 	bool is_mapped;
@@ -43,9 +36,6 @@ struct elf_file {
 	VECTOR(struct elf_section) sections;
 	struct arena names;
 };
-
-struct file_stamp file_stamp_of(int fd);
-bool file_stamp_equal(const struct file_stamp *a, const struct file_stamp *b);
 
 /* Each gives NULL for what is not such a file. The descriptor may be closed afterwards. */
 struct elf_file *elf_file_map(int fd);

@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "base/build_id.h"
+#include "base/file_stamp.h"
 #include "base/vector.h"
 
 /* .sear files store these numbers. */
@@ -43,6 +44,7 @@ struct image_spec {
 	 */
 	const void *live_key;
 	int fd, root;
+	struct file_stamp stamp; /* of `fd` when it was opened; by default, now */
 	/*
 	 * The kernel, a module or the vDSO is known to be this machine's since its last boot.
 	 * Otherwise the running one is used only if its build id is the same.

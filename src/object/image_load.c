@@ -19,7 +19,7 @@ static bool is_expected_build(const struct image_state *state, const struct elf_
 static bool is_unwritten(const struct image_state *state)
 {
 	struct file_stamp now = file_stamp_of(state->spec.fd);
-	return file_stamp_equal(&now, &state->stamp);
+	return now.size == state->spec.stamp.size && now.modified == state->spec.stamp.modified;
 }
 
 bool image_is_intact(struct image_state *state)
@@ -33,7 +33,8 @@ bool image_is_intact(struct image_state *state)
 	struct build_id now = elf_read_build_id(file);
 	bool is_intact = build_id_equal(&now, &file->build_id);
 	if (is_intact && state->spec.fd >= 0 && !is_unwritten(state))
-		is_intact = now.size && file_stamp_of(state->spec.fd).size == state->stamp.size;
+		is_intact =
+			now.size && file_stamp_of(state->spec.fd).size == state->spec.stamp.size;
 	if (!is_intact)
 		state->trouble = IMAGE_MISMATCHED;
 	return is_intact;

@@ -57,10 +57,10 @@ static struct image_state *add_image(struct image_set *set, const struct image_s
 	state->spec.path = arena_text(&set->keys, spec->path ? spec->path : "");
 	if (spec->anchor)
 		state->spec.anchor = arena_text(&set->keys, spec->anchor);
-	if (spec->live_key)
-		state->stamp = file_stamp_of(spec->fd);
-	else
+	if (!spec->live_key)
 		state->spec.fd = state->spec.root = -1;
+	else if (!spec->stamp.size)
+		state->spec.stamp = file_stamp_of(spec->fd);
 	state->image =
 		(struct image){ set->images.count, spec->kind, state->spec.path, spec->build_id };
 	pthread_mutexattr_t recursive;

@@ -26,7 +26,6 @@ struct image_state {
 	struct image image;
 	struct image_set *set;
 	struct image_spec spec;
-	struct file_stamp stamp; /* of spec.fd when the image was added */
 	pthread_mutex_t lock; /* recursive; held while a part loads */
 	atomic_bool is_loaded[PART_COUNT];
 	_Atomic(enum image_trouble) trouble;

@@ -193,6 +193,7 @@ const struct opened_file *opened_files_get(struct opened_files *files, int tid,
 	file = NEW(struct opened_file);
 	*file = (struct opened_file){ safe_from_rewriting(files, file_take(&fd), mapping->path),
 				      root };
+	file->stamp = file_stamp_of(file->fd);
 	vector_push(&files->files, file);
 	remember(files, key);
 	if (file->fd >= 0 && mapping->identity.build_id.size)

@@ -29,7 +29,7 @@ void Till::ring(int value)
 {
 	sink = value + 2;
 }
-}
+} // namespace
 
 FRAME int checkout(int value, double)
 {
@@ -43,7 +43,7 @@ FRAME int checkout(int value, double)
 	discount();
 	return sink;
 }
-}
+} // namespace shop
 
 int main(int argc, char **)
 {

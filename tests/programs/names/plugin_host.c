@@ -1,4 +1,5 @@
-/* For each pair of arguments: loads a library, calls a function, deletes and unloads the library. */
+/* For each pair of arguments: loads a library, calls a function, deletes and unloads the library.
+ */
 #include <dlfcn.h>
 #include <unistd.h>
 
