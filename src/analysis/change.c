@@ -6,7 +6,6 @@
 #define FALSE_FINDING_RATE 0.01
 /* Runs differ a little for reasons other than sampling, which a long recording would detect. */
 #define MIN_ODDS_RATIO 1.1
-#define UNCHANGED_DEVIATIONS 3
 
 struct sampling sampling_of(const struct tally *tally, u32 event, struct amount total)
 {
@@ -41,14 +40,19 @@ static double weight_deviations(struct sampling before, double weight_before, st
 	return variance > 0 ? fabs(weight_after - weight_before) / sqrt(variance) : 0;
 }
 
+static double chance_of(double deviations)
+{
+	return erfc(deviations / M_SQRT2);
+}
+
 /* When one function grows, the share of every other falls although it did the same work. */
 static bool only_the_rest_changed(struct sampling before, double weight_before,
-				  struct sampling after, double weight_after)
+				  struct sampling after, double weight_after, double max_chance)
 {
 	double own = weight_deviations(before, weight_before, after, weight_after);
 	double rest = weight_deviations(before, before.weight - weight_before, after,
 					after.weight - weight_after);
-	bool is_steady = own < UNCHANGED_DEVIATIONS ||
+	bool is_steady = chance_of(own) > max_chance ||
 			 fmax(weight_before, weight_after) <
 				 MIN_ODDS_RATIO * fmin(weight_before, weight_after);
 	return is_steady && rest > own;
@@ -62,12 +66,14 @@ struct change change_test(struct sampling before, u64 weight_before, struct samp
 	struct change change = { .delta = 100 * (new - old), .p_value = 1 };
 	if (before.effective_samples <= 0 || after.effective_samples <= 0)
 		return change;
-	change.p_value = erfc(
-		deviations(old, before.effective_samples, new, after.effective_samples) / M_SQRT2);
+	change.p_value =
+		chance_of(deviations(old, before.effective_samples, new, after.effective_samples));
+	double max_chance = FALSE_FINDING_RATE / (double)MAX(tests, 1);
 	double odds_up = new *(1 - old), odds_down = old *(1 - new);
-	if (change.p_value * (double)MAX(tests, 1) > FALSE_FINDING_RATE ||
+	if (change.p_value > max_chance ||
 	    fmax(odds_up, odds_down) < MIN_ODDS_RATIO * fmin(odds_up, odds_down) ||
-	    only_the_rest_changed(before, (double)weight_before, after, (double)weight_after))
+	    only_the_rest_changed(before, (double)weight_before, after, (double)weight_after,
+				  max_chance))
 		return change;
 	if (new > old)
 		change.finding = weight_before ? FINDING_MORE : FINDING_NEW;

@@ -152,7 +152,7 @@ static struct error *check_settings(const struct settings *settings, const struc
 	return NULL;
 }
 
-static struct error *run_flame(struct invocation *call)
+static struct error *make_graph(struct invocation *call)
 {
 	struct settings *settings = call->settings;
 	TRY(check_settings(settings, call));
@@ -216,6 +216,29 @@ static const struct option_group groups[] = {
 	{ "Sampling", sampling_options, FIELD(recording), "k" },
 	{ 0 },
 };
+
+/* The words after --diff are no command, so more options may follow them. */
+static struct error *run_flame(struct invocation *call)
+{
+	const struct settings *settings = call->settings;
+	if (!settings->is_diff)
+		return make_graph(call);
+	AUTO_VECTOR text_vector line = { 0 }, files = { 0 };
+	vector_push(&line, "flame");
+	for (size_t i = 0; i <= call->word_count; i++)
+		vector_push(&line, call->words[i]);
+	bool wants_help = false;
+	TRY(options_parse(&(struct option_syntax){ groups }, line.items, call->settings, &files,
+			  &wants_help));
+	if (wants_help) {
+		command_write_help(command_find("flame"), call->out);
+		return NULL;
+	}
+	struct invocation comparison = *call;
+	comparison.words = files.items;
+	comparison.word_count = files.count;
+	return make_graph(&comparison);
+}
 
 static const struct command command = {
 	.name = "flame",

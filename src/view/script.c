@@ -242,9 +242,12 @@ static struct error *write_task_event(struct sink *sink, struct profile *profile
 		return NULL;
 	begin(script, profile);
 	TRY(prepare_event(script, profile, task->event));
-	struct sample heading = {
-		.time = task->time, .thread = task->thread, .cpu = task->cpu, .event = task->event
-	};
+	struct sample heading = { .time = task->time,
+				  .thread = task->kind == RECORD_FORK && task->other_thread ?
+						    task->other_thread :
+						    task->thread,
+				  .cpu = task->cpu,
+				  .event = task->event };
 	write_heading(script, profile, &script->events.items[task->event], &heading);
 	task_event_text(script->out, profile, task);
 	return NULL;
