@@ -74,7 +74,8 @@ def test_variables_have_their_true_values(build, group, compiler, flags):
     program = build("probed.c", "-g", *flags.split(), compiler=compiler)
     add(program, group, entry="handle number request->path:string request->high request->depth "
         "size=request->sizes[2] request->tag:string later=request->next->path:string total "
-        "hex=number:x small=request->tag[0]", local=f"probed.c:{EVERY} tripled", back="handle%return $retval:s64 total")
+        "hex=number:x small=request->tag[0]",
+        local=f"probed.c:{EVERY} tripled", back="handle%return $retval:s64 total")
     found = hits(f"{group}:*", program, 3)
     assert found[6:] == [
         {"number": "2", "path": '"/cart"', "high": "17", "depth": "-2", "size": "30",

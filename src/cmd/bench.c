@@ -166,7 +166,7 @@ COLLECTION(mem, "memory bandwidth");
 BENCH_COMMAND(copy, "mem memcpy", "copying memory", MEMORY_OPTIONS, { 0 });
 BENCH_COMMAND(fill, "mem memset", "filling memory", MEMORY_OPTIONS, { 0 });
 
-COLLECTION(futex, "futexes");
+COLLECTION(futex, "hashing, waking and locking in the kernel");
 BENCH_COMMAND(hash, "futex hash", "look-ups in the kernel's futex table", FUTEX_OPTIONS,
 	RUNTIME("10"), COUNT('f', "futexes", futexes, "futexes for each thread (1024)"), { 0 });
 BENCH_COMMAND(wake, "futex wake", "one thread waking many", FUTEX_OPTIONS,
@@ -180,7 +180,7 @@ BENCH_COMMAND(requeue, "futex requeue", "moving waiters to another futex", FUTEX
 BENCH_COMMAND(lock_pi, "futex lock-pi", "locks with priority inheritance", FUTEX_OPTIONS,
 	RUNTIME("10"), FLAG('M', "multi", futex_each, "a futex for each thread"), { 0 });
 
-COLLECTION(epoll, "epoll");
+COLLECTION(epoll, "waiting on and changing epoll instances");
 BENCH_COMMAND(wait, "epoll wait", "threads taking events", EPOLL_OPTIONS,
 	COUNT('t', "threads", threads, "how many threads (one for each CPU but one)"),
 	FLAG('m', "multiq", queue_each, "an epoll instance for each thread"),

@@ -249,7 +249,8 @@ static struct error *find_source_lines(struct binary *binary, const struct probe
 	vector_each(point, &points) {
 		struct declaration owner;
 		if (declaration_of(&point->function, &owner) &&
-		    (!spec->function || owner.line == function.line) &&
+		    (!spec->function ||
+		     (owner.line == function.line && text_equal(owner.name, function.name))) &&
 		    !(options->no_inlines && die_is_inlined(&point->function)))
 			add_site(binary, sites, (struct site){ *point, owner.name });
 	}
