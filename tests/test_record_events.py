@@ -124,6 +124,18 @@ def test_kept_and_lost_add_up_in_a_tiny_ring(known):
     assert lost > 0 and sample_counts()[GETPGID] + lost == 20000
 
 
+def test_the_losses_of_perf_are_counted_once(known):
+    run(*perf_command(), "record", "-N", "-m", 1, "-o", "perf.data", "-e", GETPGID, "sh", "-c",
+        f"kill -STOP $PPID; {known} 5000; kill -CONT $PPID; sleep 0.1; {known} 1", status=None)
+    warning = sear("script", "-i", "perf.data").stderr
+    assert 0 < int(re.search(r"(\d+) samples were lost", warning)[1]) < 6000
+
+
+def test_exact_counts_are_not_called_rough(known):
+    assert "-F" not in sear("record", "-e", GETPGID, known, 3).stderr
+    assert "none of the events happened" in sear("record", "-e", GETPGID, "true").stderr
+
+
 def test_d_records_the_address(known):
     address = address_of(known, "watched")
     sear("record", "-d", "-W", "-e", f"mem:{address}:w", known, 5)

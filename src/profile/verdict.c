@@ -144,6 +144,15 @@ static char *advise_on_names(const struct profile *profile, const struct gap *ga
 	return text_format("%s: %s", start, fix);
 }
 
+/* Then nothing was sampled, and counts are exact however small. */
+static bool has_every_hit(const struct profile *profile)
+{
+	vector_each(event, &profile->events)
+		if (event->attr.freq || event->attr.sample_period != 1)
+			return false;
+	return profile->events.count && profile->origin == ORIGIN_LIVE;
+}
+
 static const char *way_to_fewer_samples(const struct profile *profile)
 {
 	vector_each(event, &profile->events)
@@ -191,8 +200,10 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
 		vector_push(
 			&verdict->advice,
 			text_copy(
-				"the target was idle, or ended too soon: record for longer, or raise -F"));
-	else if (verdict->samples < FEW_SAMPLES)
+				has_every_hit(profile) ?
+					"none of the events happened in the target" :
+					"the target was idle, or ended too soon: record for longer, or raise -F"));
+	else if (verdict->samples < FEW_SAMPLES && !has_every_hit(profile))
 		vector_push(
 			&verdict->advice,
 			text_copy(

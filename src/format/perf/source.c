@@ -21,6 +21,7 @@ struct perf_source {
 	/* Nothing read after a round's end is older than the newest record of the round before. */
 	u64 previous_round;
 	struct read_values pending;
+	u64 lost_so_far, lost_in_all;
 	u64 malformed, hardware_trace_bytes, described_events;
 };
 
@@ -86,6 +87,17 @@ static bool is_synthetic_fork(struct bytes raw)
 	return record_misc(raw) & PERF_RECORD_MISC_FORK_EXEC || !cursor_u64(&time);
 }
 
+/* Since 6.1 perf ends with untimed totals, which repeat the losses that came before. */
+static void note_loss(struct perf_source *perf, struct record *record)
+{
+	if (load_u32(record->raw.data) == PERF_RECORD_LOST) {
+		perf->lost_so_far += record->lost.count;
+	} else if (perf->is_timed && !record->time) {
+		perf->lost_in_all += record->lost.count;
+		record->kind = RECORD_OTHER;
+	}
+}
+
 /* False if it gives no record. */
 static bool decode_queued(struct perf_source *perf, const struct queued_record *queued,
 			  struct record *record)
@@ -113,6 +125,8 @@ static bool decode_queued(struct perf_source *perf, const struct queued_record *
 		perf_header_identify(&perf->file->header, record);
 	else if (record->kind == RECORD_FORK)
 		record->task.is_synthetic = is_synthetic_fork(raw);
+	else if (record->kind == RECORD_LOST)
+		note_loss(perf, record);
 	return true;
 }
 
@@ -144,6 +158,16 @@ static struct error *next_record(struct source *source, struct record *record)
 				return NULL;
 		} else if (!perf->has_ended) {
 			order_release(&perf->queue, read_round(perf));
+		} else if (perf->lost_in_all > perf->lost_so_far) {
+			*record = (struct record){ RECORD_LOST,
+						   .pid = -1,
+						   .tid = -1,
+						   .cpu = -1,
+						   .time = perf->queue.newest,
+						   .lost.count =
+							   perf->lost_in_all - perf->lost_so_far };
+			perf->lost_so_far = perf->lost_in_all;
+			return NULL;
 		} else {
 			warn_of_omissions(perf);
 			*record = (struct record){ .kind = RECORD_END };
