@@ -4,6 +4,7 @@
  *
  *   value *name_find(map, key)             NULL when absent
  *   value *name_insert(map, key, &added)   finds, or adds a zeroed value; `added` may be NULL
+ *   void name_prefetch(map, key)           for a lookup that is soon to come
  *   bool name_remove(map, key)
  *   void name_clear(map), name_deinit(map)
  *
@@ -134,6 +135,12 @@ static inline u32 hash_tag(u64 hash)
 		memset(&map->entries[hole], 0, sizeof(struct name##_entry));                    \
 		map->count--;                                                                   \
 		return true;                                                                    \
+	}                                                                                       \
+	HASH_FUNCTION void name##_prefetch(const struct name *map, key_type key)                \
+	{                                                                                       \
+		if (map->count)                                                                 \
+			__builtin_prefetch(                                                     \
+				&map->entries[hash_tag(hash(key)) & (map->capacity - 1)]);      \
 	}                                                                                       \
 	HASH_FUNCTION void name##_clear(struct name *map)                                       \
 	{                                                                                       \

@@ -15,6 +15,12 @@
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);
 
+/*
+ * Trades some memory for speed from now on: page faults are a third of the time that reading a
+ * recording takes. Call it before any thread starts.
+ */
+void memory_prefer_speed(void);
+
 NEVER_NULL void *allocate(size_t size);
 NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);

@@ -119,6 +119,7 @@ static struct error *read_one(const char *path, const struct naming_options *nam
 struct error *input_read(const struct input_options *options, struct profile *profile,
 			 struct sink *sink)
 {
+	memory_prefer_speed();
 	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	TRY(input_list(options, &paths));
 	for (size_t i = 0; i < paths.count && !sink->is_done; i++)

@@ -1,6 +1,5 @@
 /* Finds the command, parses its options, runs it, and turns its error into an exit status. */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -134,9 +133,6 @@ int main(int argc, char **argv)
 	event_probe_reader = read_probe_event;
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
-	/* Tables grow by doubling; reusing the heap for them spares most page faults. */
-	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 
 	AUTO_OUTPUT struct output out = output_to(STDOUT_FILENO, "standard output");
 	struct invocation call = { .argv = argv, .out = &out };

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define PREFETCH_DISTANCE 8
+
 void interner_init(struct interner *interner, const struct source *source, struct image_set *images,
 		   struct profile *profile, struct sink *sink)
 {
@@ -68,13 +70,25 @@ static u32 thread_of(struct interner *interner, const struct batch_sample *sampl
 	return *id;
 }
 
-static inline u32 intern_frame(struct interner *interner, struct raw_frame frame)
+static inline struct known_frame *intern_frame(struct interner *interner, struct raw_frame frame)
 {
-	u32 *id = frame_map_insert(&interner->frames, frame, NULL);
-	if (UNLIKELY(!*id))
-		*id = frame_namer_add(&interner->namer, frame.image, frame.offset, frame.kind,
-				      frame.is_return_address);
-	return *id;
+	struct known_frame *known = frame_map_insert(&interner->frames, frame, NULL);
+	if (UNLIKELY(!known->id))
+		known->id = frame_namer_add(&interner->namer, frame.image, frame.offset, frame.kind,
+					    frame.is_return_address);
+	return known;
+}
+
+static inline u32 intern_call(struct interner *interner, u32 parent, struct raw_frame frame)
+{
+	struct known_frame *known = intern_frame(interner, frame);
+	if (!known->first_stack) {
+		known->first_parent = parent;
+		known->first_stack = profile_add_stack(interner->profile, parent, known->id);
+	}
+	if (known->first_parent == parent)
+		return known->first_stack;
+	return profile_intern_stack(interner->profile, &interner->stacks, parent, known->id);
 }
 
 /* Neighbouring samples mostly share their outer frames, which then need no lookup. */
@@ -90,8 +104,7 @@ static inline u32 intern_stack(struct interner *interner, const struct raw_frame
 	u32 stack = depth ? path[depth - 1].stack : 0;
 	for (; depth < count; depth++) {
 		struct raw_frame frame = frames[count - 1 - depth];
-		stack = profile_intern_stack(interner->profile, &interner->stacks, stack,
-					     intern_frame(interner, frame));
+		stack = intern_call(interner, stack, frame);
 		path[depth] = (struct path_step){ frame, stack };
 	}
 	interner->path.count = count;
@@ -103,9 +116,9 @@ static const struct payload *intern_payload(struct interner *interner,
 {
 	for (size_t i = 0; i < payload->payload.branch_count; i++) {
 		payload->branches[i].from_frame =
-			intern_frame(interner, payload->branch_frames[2 * i]);
+			intern_frame(interner, payload->branch_frames[2 * i])->id;
 		payload->branches[i].to_frame =
-			intern_frame(interner, payload->branch_frames[2 * i + 1]);
+			intern_frame(interner, payload->branch_frames[2 * i + 1])->id;
 	}
 	size_t known = interner->profile->frames.count;
 	for (size_t i = 0; i < payload->code_frame_count; i++)
@@ -121,6 +134,11 @@ static void intern_samples(struct interner *interner, struct batch *batch)
 	struct sample *row = interner->samples.items;
 	u32 start = 0;
 	vector_each(sample, &batch->samples) {
+		/* A leaf is the frame least likely to be in the processor's cache. */
+		if (vector_last(&batch->samples) - sample > PREFETCH_DISTANCE)
+			frame_map_prefetch(
+				&interner->frames,
+				batch->frames.items[sample[PREFETCH_DISTANCE].frames_end]);
 		*row++ = (struct sample){
 			.time = sample->time,
 			.weight = sample->record.period,

@@ -15,7 +15,13 @@ static inline bool equal_raw_frame(struct raw_frame a, struct raw_frame b)
 	return memcmp(&a, &b, sizeof a) == 0;
 }
 
-DEFINE_HASH_MAP(frame_map, struct raw_frame, u32, hash_raw_frame, equal_raw_frame);
+/* Many frames are only ever seen under one parent, and need no entry among the stacks. */
+struct known_frame {
+	u32 id;
+	u32 first_parent, first_stack;
+};
+
+DEFINE_HASH_MAP(frame_map, struct raw_frame, struct known_frame, hash_raw_frame, equal_raw_frame);
 
 struct path_step {
 	struct raw_frame frame;
