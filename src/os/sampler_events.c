@@ -91,8 +91,8 @@ static void fit_copies(event_list *events, size_t ring_size, fact_list *facts)
 }
 
 static struct error *open_rings(struct sampler_events *opened,
-				const struct sampler_options *options, const int_vector *cpus,
-				event_list *events, fact_list *facts)
+				const struct sampler_options *options, const struct scope *blamed,
+				const int_vector *cpus, event_list *events, fact_list *facts)
 {
 	size_t wanted = options->ring_size ? power_of_two_from(options->ring_size) :
 					     usual_ring_size(events, cpus->count);
@@ -100,7 +100,7 @@ static struct error *open_rings(struct sampler_events *opened,
 		bool lacks_memory = false;
 		int code = open_rings_of_size(opened, cpus, size, &lacks_memory);
 		if (code && !lacks_memory)
-			return perf_open_error(&events->items[0], &SCOPE_OF_SELF, -1, code);
+			return perf_open_error(&events->items[0], blamed, cpus->items[0], code);
 		if (code)
 			continue;
 		if (size < wanted && options->ring_size)
@@ -237,7 +237,9 @@ struct error *sampler_events_open(struct sampler_events *opened,
 	/* Even with -C, a process may map its code on any CPU. */
 	AUTO_VECTOR int_vector cpus = { 0 };
 	proc_online_cpus(&cpus);
-	TRY(open_rings(opened, options, &cpus, events, facts));
+	/* The rings are sear's own, but the fix for their refusal must allow the target too. */
+	struct scope blamed = target->is_per_cpu ? target->scopes.items[0] : SCOPE_OF_SELF;
+	TRY(open_rings(opened, options, &blamed, &cpus, events, facts));
 	bool wanted_kernel = !events->items[0].attr.exclude_kernel;
 	struct opening opening = { opened, target, events, side_band_event(target, events) };
 	struct error *error = open_scopes(&opening);
