@@ -1,5 +1,6 @@
 #include "format/perf/writer.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "format/perf/sample_writer.h"
 #include "format/sear_file.h"
 #include "object/build_id_cache.h"
+#include "object/elf_file.h"
 
 /* perf holds two rounds in memory. */
 #define ROUND_SIZE MIB
@@ -141,6 +143,36 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 	return writer->kept ? NULL : end_sink_round(writer, profile);
 }
 
+/* perf takes a file's lowest mapping for its load address, and unwinds wrongly without it. */
+static void map_start_of_file(struct perf_writer *writer, const struct record *code)
+{
+	const struct mapping_record *mapping = &code->mapping;
+	if (!mapping->is_executable || !mapping->opened || mapping->opened->fd < 0)
+		return;
+	AUTO_ELF_FILE struct elf_file *file = elf_file_map(mapping->opened->fd);
+	if (!file)
+		return;
+	const struct elf_segment *first = NULL;
+	vector_each(segment, &file->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		first = first ? first : segment;
+		if (!(segment->flags & PF_X) || segment == first ||
+		    segment->offset - mapping->offset >= mapping->size)
+			continue;
+		u64 segment_start = mapping->start + (segment->offset - mapping->offset);
+		struct record start = *code;
+		start.mapping.start =
+			segment_start - segment->address + first->address - first->offset;
+		start.mapping.size = MIN(first->bytes.size, mapping->start - start.mapping.start);
+		start.mapping.offset = 0;
+		start.mapping.is_executable = false;
+		if (start.mapping.start < mapping->start)
+			encode_side_band(&writer->round, writer->header.events.items, &start);
+		return;
+	}
+}
+
 static struct error *tap_next(struct source *tap, struct record *record)
 {
 	struct perf_writer *writer = CONTAINER_OF(tap, struct perf_writer, tap);
@@ -149,6 +181,8 @@ static struct error *tap_next(struct source *tap, struct record *record)
 	tap->facts = writer->kept->facts;
 	if (error || record->kind == RECORD_IDLE || record->kind == RECORD_END)
 		return error ? error : end_round(writer);
+	if (record->kind == RECORD_MAPPING)
+		map_start_of_file(writer, record);
 	if (record->raw.size)
 		output_bytes(&writer->round, record->raw.data, record->raw.size);
 	else
