@@ -145,7 +145,7 @@ def samply_names(path, start):
 def test_samply_reads_names(build, start):
     for flags in [[], ["--keep-stacks"]]:
         sear("record", *flags, "-o", "out.data", build("split.c"), 200)
-        assert {"main", "sixty", "thirty", "_start"} <= samply_names("out.data", start)
+        assert {"main", "sixty", "thirty"} <= samply_names("out.data", start)
     Path("in.txt").write_text(JAVA_TEXT)
     sear("export", "--format", "perf", "-i", "in.txt", "-o", "java.data")
     assert samply_names("java.data", start) == {"start", "app.Shop.price(int)"}

@@ -103,7 +103,7 @@ static void describe_groups(struct perf_header *header, struct output *out)
 	out->size = 0;
 }
 
-/* The page and event headers describe ftrace's ring, which a perf.data does not hold. */
+/* The page and event headers describe ftrace's ring. A perf.data has none, but perf wants one. */
 static void describe_tracepoints(struct perf_header *header, struct output *out)
 {
 	u32 count = 0;
@@ -111,13 +111,18 @@ static void describe_tracepoints(struct perf_header *header, struct output *out)
 		count += event->format != NULL;
 	if (!count)
 		return;
+	static const char page_header[] =
+		"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+		"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+		"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
 	static const char start[] = TRACING_DATA_MAGIC "0.5";
 	output_bytes(out, start, sizeof start);
 	output_char(out, 0); /* little-endian */
 	output_char(out, sizeof(long));
 	output_u32(out, TRACING_PAGE_SIZE);
 	output_bytes(out, "header_page", sizeof "header_page");
-	output_u64(out, 0);
+	output_u64(out, strlen(page_header));
+	output_text(out, page_header);
 	output_bytes(out, "header_event", sizeof "header_event");
 	output_u64(out, 0);
 	output_u32(out, 0); /* ftrace's own events */

@@ -190,9 +190,11 @@ static void write_mapping(struct sample_writer *writer, const struct profile *pr
 		(struct mapping_record){ event->start,	      event->size,
 					 event->offset,	      profile_text(profile, image->path),
 					 { image->build_id }, .is_executable = !event->is_data };
-	/* The offset is the address of that symbol. */
+	/* The offset is the address of a symbol: perf notes _text, and sear notes _stext. */
 	if (image->kind == IMAGE_KERNEL)
-		record->mapping.path = KERNEL_IMAGE_NAME "_text";
+		record->mapping.path = profile->origin == ORIGIN_PERF_DATA ?
+					       KERNEL_IMAGE_NAME "_text" :
+					       KERNEL_IMAGE_NAME "_stext";
 	encode_side_band(writer->out, writer->events->items, record);
 }
 

@@ -143,33 +143,39 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 	return writer->kept ? NULL : end_sink_round(writer, profile);
 }
 
-/* perf takes a file's lowest mapping for its load address, and unwinds wrongly without it. */
-static void map_start_of_file(struct perf_writer *writer, const struct record *code)
+/* What the file's addresses were moved by. False if the mapping holds none of its code. */
+static bool find_load_bias(const struct elf_file *file, const struct mapping_record *code,
+			   u64 *bias)
+{
+	vector_each(segment, &file->segments) {
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    segment->offset - code->offset < code->size) {
+			*bias = code->start + (segment->offset - code->offset) - segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* sear asks the kernel only for mappings of code, but perf reads unwind tables through the rest. */
+static void map_data_segments(struct perf_writer *writer, const struct record *code)
 {
 	const struct mapping_record *mapping = &code->mapping;
 	if (!mapping->is_executable || !mapping->opened || mapping->opened->fd < 0)
 		return;
 	AUTO_ELF_FILE struct elf_file *file = elf_file_map(mapping->opened->fd);
-	if (!file)
+	u64 bias;
+	if (!file || !find_load_bias(file, mapping, &bias))
 		return;
-	const struct elf_segment *first = NULL;
 	vector_each(segment, &file->segments) {
-		if (segment->type != PT_LOAD)
+		if (segment->type != PT_LOAD || segment->flags & PF_X || !segment->bytes.size)
 			continue;
-		first = first ? first : segment;
-		if (!(segment->flags & PF_X) || segment == first ||
-		    segment->offset - mapping->offset >= mapping->size)
-			continue;
-		u64 segment_start = mapping->start + (segment->offset - mapping->offset);
-		struct record start = *code;
-		start.mapping.start =
-			segment_start - segment->address + first->address - first->offset;
-		start.mapping.size = MIN(first->bytes.size, mapping->start - start.mapping.start);
-		start.mapping.offset = 0;
-		start.mapping.is_executable = false;
-		if (start.mapping.start < mapping->start)
-			encode_side_band(&writer->round, writer->header.events.items, &start);
-		return;
+		struct record data = *code;
+		data.mapping.start = bias + segment->address;
+		data.mapping.size = segment->bytes.size;
+		data.mapping.offset = segment->offset;
+		data.mapping.is_executable = false;
+		encode_side_band(&writer->round, writer->header.events.items, &data);
 	}
 }
 
@@ -182,7 +188,7 @@ static struct error *tap_next(struct source *tap, struct record *record)
 	if (error || record->kind == RECORD_IDLE || record->kind == RECORD_END)
 		return error ? error : end_round(writer);
 	if (record->kind == RECORD_MAPPING)
-		map_start_of_file(writer, record);
+		map_data_segments(writer, record);
 	if (record->raw.size)
 		output_bytes(&writer->round, record->raw.data, record->raw.size);
 	else
