@@ -23,7 +23,7 @@ def perf_script(path, *flags, **options):
 
 
 def perf_record(*arguments):
-    return run("perf", "record", "-e", "cpu-clock", *arguments, text=False).stdout
+    return run("perf", "record", "--no-bpf-event", "-e", "cpu-clock", *arguments, text=False).stdout
 
 
 def test_a_pipe_is_copied_to_a_pipe_and_to_a_file(build):

@@ -182,7 +182,7 @@ def test_damage_is_an_error_or_a_warning_and_never_a_crash(order, is_pipe, is_co
 def test_fresh_recordings_read_as_perf_reads_them(build, flags):
     need_program("perf")
     event = [] if "-e" in flags else ["-e", "cpu-clock"]
-    run("perf", "record", "-N", *event, *flags, "-o", "in.data", build("split.c"), 100)
+    run("perf", "record", "--no-bpf-event", "-N", *event, *flags, "-o", "in.data", build("split.c"), 100)
     fields = "comm,tid,time,event,period,ip"
     theirs = run("perf", "script", "-G", "-F", fields, "-i", "in.data").stdout.splitlines()
     assert len(theirs) > 20

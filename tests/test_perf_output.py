@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import (CORPUS, SEAR, TOOLS, Stacks, folded, need, need_corpus, need_program,
+from support import (CORPUS, TOOLS, Stacks, folded, need, need_corpus, need_program,
                      need_root, run, sear)
 
 JAVA_TEXT = ("java 7 1.0: 30 cpu-clock:\n"
@@ -166,11 +166,17 @@ def test_perf_finds_in_a_copy_what_it_finds_in_the_original(name, fields):
 
 def test_perf_prints_tracepoint_fields():
     need_root()
-    record = ["record", "-e", "syscalls:sys_enter_write", "-o"]
     for path in ["out.data", "-"]:
-        result = run(SEAR, *record, path, "/bin/echo", "12345", text=False)
+        result = sear("record", "-e", "sched:sched_process_exit", "-o", path, "true", text=False)
         theirs = run("perf", "script", "-i", path, input=result.stdout, text=False).stdout.decode()
-        assert re.search(r"syscalls:sys_enter_write: fd: 0x0*1, .*count: 0x0*6\b", theirs)
+        assert re.search(r"sched:sched_process_exit: comm=true pid=\d+", theirs)
+
+
+def test_perf_can_copy_a_recording(build):
+    sear("record", "-o", "out.data", build("split.c"), 200)
+    run("perf", "inject", "-i", "out.data", "-o", "copy.data")
+    assert folded("copy.data").matching(";main;sixty") == folded("out.data").matching(";main;sixty")
+    assert folded("copy.data").matching(";main;sixty") > 0
 
 
 def test_script_text_folds_like_the_recording(build):

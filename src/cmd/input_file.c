@@ -117,7 +117,7 @@ struct error *input_file_open(struct input_file *file, const char *path)
 static struct error *read_embedded(struct input_file *file, const struct naming_options *naming,
 				   struct profile *profile, struct sink *sink)
 {
-	struct bytes recording = file->perf.header.features[FEATURE_SEAR];
+	struct bytes recording = file->perf.header.embedded;
 	AUTO_CLOSE int fd = memfd_create("sear", MFD_CLOEXEC);
 	int failure = fd < 0 ? errno : file_write_all(fd, recording.data, recording.size);
 	if (failure || lseek(fd, 0, SEEK_SET) < 0)
@@ -134,7 +134,7 @@ static bool prefers_embedded(const struct perf_header *header, const struct nami
 	vector_each(event, &header->events)
 		if (naming->symfs && event->attr.sample_type & PERF_SAMPLE_STACK_USER)
 			return false;
-	return sear_file_recognise(header->features[FEATURE_SEAR]);
+	return sear_file_recognise(header->embedded);
 }
 
 static struct error *read_perf_data(struct input_file *file, struct naming_options naming,

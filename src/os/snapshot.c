@@ -30,8 +30,8 @@ static struct record *add(struct snapshot *snapshot, enum record_kind kind, int 
 	return record;
 }
 
-/* Returns the address of _text or _stext, whichever comes first, or 0 where it is hidden. */
-static u64 find_kernel_text(char name[static 16])
+/* Returns the address of _stext, which every kernel lists, or 0 where it is hidden. */
+static u64 find_kernel_text(void)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");
 	if (!symbols)
@@ -40,8 +40,7 @@ static u64 find_kernel_text(char name[static 16])
 	char line[256];
 	for (int i = 0; i < MOST_LINES_BEFORE_TEXT && fgets(line, sizeof line, symbols); i++) {
 		const char *last = strrchr(line, ' ');
-		if (last && (text_equal(last, " _text\n") || text_equal(last, " _stext\n"))) {
-			snprintf(name, 16, "%.*s", (int)strlen(last) - 2, last + 1);
+		if (last && text_equal(last, " _stext\n")) {
 			address = strtoull(line, NULL, 16);
 			break;
 		}
@@ -84,11 +83,10 @@ static int compare_starts(const void *a, const void *b)
 
 void snapshot_kernel(struct snapshot *snapshot)
 {
-	char anchor[16] = "_text";
-	u64 text = find_kernel_text(anchor);
+	u64 text = find_kernel_text();
 	u64 start = text ? text : arch_of_host()->kernel_start;
-	AUTO_FREE char *path = text_format("[kernel.kallsyms]%s", anchor);
-	add_kernel_mapping(snapshot, path, start, UINT64_MAX - start, "/sys/kernel/notes");
+	add_kernel_mapping(snapshot, "[kernel.kallsyms]_stext", start, UINT64_MAX - start,
+			   "/sys/kernel/notes");
 	vector_last(&snapshot->records)->mapping.offset = text;
 	size_t first_module = snapshot->records.count;
 	AUTO_FREE char *modules = file_text("/proc/modules");

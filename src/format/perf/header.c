@@ -105,6 +105,16 @@ static bool find_features(struct perf_header *header, const u64 *bits, struct cu
 	return is_whole;
 }
 
+static struct bytes find_embedded(struct bytes file)
+{
+	struct embedded_footer footer;
+	size_t end = file.size - sizeof footer;
+	memcpy(&footer, file.data + end, sizeof footer);
+	if (memcmp(footer.magic, EMBEDDED_MAGIC, sizeof footer.magic) != 0 || footer.size > end)
+		return (struct bytes){ 0 };
+	return (struct bytes){ file.data + end - footer.size, footer.size };
+}
+
 struct error *perf_header_read_file(struct perf_header *header, struct bytes file, const char *name)
 {
 	struct cursor cursor = cursor_at(file, PERF_MAGIC_SIZE);
@@ -126,6 +136,7 @@ struct error *perf_header_read_file(struct perf_header *header, struct bytes fil
 
 	if (data_size && data_size <= cursor_left(&data)) {
 		header->data = cursor_bytes(&data, data_size);
+		header->embedded = find_embedded(file);
 		if (!find_features(header, bits, data, file))
 			warning("%s is cut off after its samples: build ids and event names may be "
 				"missing",

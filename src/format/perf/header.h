@@ -25,6 +25,7 @@ struct perf_header {
 	struct bytes data; /* a file's records */
 	/* These last as long as the file's bytes and the header. */
 	struct bytes features[PERF_FEATURE_COUNT];
+	struct bytes embedded; /* the .sear recording at the end of a file that sear wrote */
 	VECTOR(struct bytes) attrs; /* each event's, as stored: it may be newer than sear's */
 
 	VECTOR(struct named_build_id) build_ids;

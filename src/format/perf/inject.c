@@ -157,7 +157,7 @@ static void drop_stale_features(struct perf_header *header, const struct inject_
 	for (size_t i = 0; i < ARRAY_SIZE(stale); i++)
 		header->features[stale[i]] = (struct bytes){ 0 };
 	if (plan->injectors.count)
-		header->features[FEATURE_SEAR] = (struct bytes){ 0 };
+		header->embedded = (struct bytes){ 0 };
 	/* In a pipe, an empty feature past the last that its writer knew ends the list. */
 	for (size_t i = FEATURE_STAT + 1; header->is_pipe && i < PERF_FEATURE_COUNT; i++)
 		if (!header->features[i].size)

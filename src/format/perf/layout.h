@@ -77,8 +77,18 @@ enum perf_feature {
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_HYBRID_TOPOLOGY = 30,
 	FEATURE_PERF_LAST = 32, /* in a pipe, perf 6.1 ends the features with this one */
-	FEATURE_SEAR = 219, /* a whole .sear recording of the same samples */
 };
+
+/*
+ * sear ends a file with a .sear recording of the same samples, and this footer. It has no bit among
+ * the features, because `perf inject` crashes on a bit that it does not know.
+ */
+struct embedded_footer {
+	u64 size; /* of the recording */
+	char magic[8];
+};
+
+#define EMBEDDED_MAGIC "SEARNAME"
 
 #define EVENT_UPDATE_NAME 2
 /* In a build id record: the byte after the 20 of the id is its size. */

@@ -189,6 +189,13 @@ struct error *perf_output_finish(struct perf_output *output)
 		place_attrs(output, position(output));
 		write_attrs(output);
 	}
+	struct bytes embedded = output->header->embedded;
+	if (embedded.size) {
+		struct embedded_footer footer = { embedded.size };
+		memcpy(footer.magic, EMBEDDED_MAGIC, sizeof footer.magic);
+		output_bytes(output->out, embedded.data, embedded.size);
+		output_bytes(output->out, &footer, sizeof footer);
+	}
 	TRY(output_flush(output->out));
 	if (pwrite(output->out->fd, layout, sizeof *layout, 0) != sizeof *layout)
 		return error_system(errno, "cannot write %s", output->out->name);

@@ -3,7 +3,7 @@
  * records. A file has its attrs first, so that it can be read if it is never finished, and the
  * rest last:
  *
- *   header | ids, attrs | records | table of features | features | ids, attrs again if they grew
+ *   header | ids, attrs | records | table of features | features | attrs, if more came | .sear
  */
 #pragma once
 

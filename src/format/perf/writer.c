@@ -259,7 +259,7 @@ struct error *perf_writer_finish(struct perf_writer *writer, struct profile *pro
 	facts_add_all(&header->facts, &profile->facts);
 	perf_header_describe(header);
 	TRY(sear_writer_finish(writer->names, profile));
-	TRY(file_map(writer->names_fd, writer->output.out->name, &header->features[FEATURE_SEAR]));
+	TRY(file_map(writer->names_fd, writer->output.out->name, &header->embedded));
 	return perf_output_finish(&writer->output);
 }
 
@@ -271,7 +271,7 @@ void perf_writer_destroy(struct perf_writer *writer)
 		sear_writer_destroy(writer->names);
 		close(writer->names_fd);
 	}
-	file_unmap(&writer->header.features[FEATURE_SEAR]);
+	file_unmap(&writer->header.embedded);
 	sample_writer_deinit(&writer->samples);
 	output_deinit(&writer->round);
 	perf_header_deinit(&writer->header);
