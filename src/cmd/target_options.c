@@ -4,6 +4,16 @@
 
 #define FIELD(name) offsetof(struct target, name)
 
+/* To perf a gap in the list means an event that is not limited; dropping it would shift the rest.
+ */
+static struct error *option_cgroups(void *field, const char *text, bool negated)
+{
+	if (!*text || *text == ',' || strstr(text, ",,") || text_ends_with(text, ","))
+		return error_hint(error_usage("'%s' has an empty cgroup name", text),
+				  "the root cgroup, which holds every process, is /");
+	return option_words(field, text, negated);
+}
+
 const struct option target_options[] = {
 	{ 'p', "pid", "PIDS", option_numbers, FIELD(pids),
 	  "running processes, with their later threads and children" },
@@ -12,6 +22,10 @@ const struct option target_options[] = {
 	{ 'u', "uid", "USER", option_text, FIELD(user), "the running processes of a user" },
 	{ 'a', "all-cpus", NULL, option_flag, FIELD(all_cpus), "the whole machine" },
 	{ 'C', "cpu", "CPUS", option_numbers, FIELD(cpus), "only these CPUs: 0,2-3" },
+	{ 0, "container", "NAME", option_text, FIELD(container),
+	  "a container, by its name, its id or the start of its id" },
+	{ 'G', "cgroup", "NAMES", option_cgroups, FIELD(cgroups),
+	  "these cgroups and those below them: docker/ID" },
 	{ 'i', "no-inherit", NULL, option_flag, FIELD(no_inherit),
 	  "leave out children and later threads" },
 	{ 0 },
@@ -51,7 +65,15 @@ struct error *target_finish(struct target *target, const struct invocation *call
 		TRY(check_call_graph_slip(call));
 		target->command = call->words;
 	}
-	if (target->all_cpus && (target->pids.count || target->tids.count || target->user)) {
+	bool names_threads = target->pids.count || target->tids.count || target->user;
+	if (target->container && !*target->container)
+		return error_usage("--container needs a name or an id");
+	if (target->container && target->cgroups.count)
+		return error_usage("--container and -G cannot be used together");
+	if (names_threads && (target->container || target->cgroups.count))
+		return error_usage("%s cannot be used with -p, -t or -u",
+				   target->container ? "--container" : "-G");
+	if (target->all_cpus && names_threads) {
 		warning("-p, -t and -u override -a");
 		target->all_cpus = false;
 	}

@@ -1,6 +1,7 @@
 #include "os/proc.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -51,6 +52,23 @@ s64 proc_status_number(int tid, const char *name)
 	AUTO_FREE char *status = file_text("/proc/%d/status", tid);
 	const char *value = status_value(status, name);
 	return value ? strtoll(value, NULL, 10) : -1;
+}
+
+u64 proc_namespace(int pid, const char *kind)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/ns/%s", pid, kind);
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+int proc_inner_pid(int pid)
+{
+	AUTO_FREE char *status = file_text("/proc/%d/status", pid);
+	const char *value = status_value(status, "NSpid");
+	if (!value)
+		return status ? pid : -1;
+	const char *last_tab = memrchr(value, '\t', strcspn(value, "\n"));
+	return (int)strtol(last_tab ? last_tab : value, NULL, 10);
 }
 
 bool proc_thread_is_alive(int tid)

@@ -18,6 +18,7 @@
 #include "event/order.h"
 #include "event/read_values.h"
 #include "os/perf_open.h"
+#include "os/process_watch.h"
 #include "os/sampler_events.h"
 #include "os/snapshot.h"
 
@@ -35,6 +36,7 @@ struct sampler {
 	struct sampler_events opened;
 	struct decoder decoder;
 	struct opened_files files;
+	struct process_watch watch;
 
 	struct snapshot snapshot;
 	size_t snapshot_taken;
@@ -100,6 +102,8 @@ static void empty_ring(struct sampler *sampler, struct ring *ring, bool is_side_
 		struct record record;
 		if (!decode_record(&sampler->decoder, raw, &record))
 			continue;
+		if (is_side_band)
+			process_watch_preview(&sampler->watch, &record);
 		if (record.kind == RECORD_SAMPLE && record.sample.stack)
 			enqueue_compacted(sampler, &record);
 		else if (record.kind == RECORD_MAPPING)
@@ -133,6 +137,16 @@ static bool should_end(struct sampler *sampler, u64 now)
 	return !resolved_target_is_alive(&sampler->target);
 }
 
+static void attach_to_newcomers(struct sampler *sampler, u64 now)
+{
+	AUTO_VECTOR int_vector pids = { 0 };
+	process_watch_find_newcomers(&sampler->watch, now, &pids);
+	vector_each(pid, &pids)
+		if (sampler_events_add_process(&sampler->opened, &sampler->target,
+					       &sampler->decoder, *pid, sampler->is_enabled))
+			process_watch_add(&sampler->watch, *pid);
+}
+
 static void run_round(struct sampler *sampler)
 {
 	wait_for_records(sampler);
@@ -144,6 +158,8 @@ static void run_round(struct sampler *sampler)
 	sampler->has_ended = should_end(sampler, now);
 	if (sampler->has_ended)
 		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_DISABLE);
+	else
+		attach_to_newcomers(sampler, now);
 	vector_each(rings, &sampler->opened.rings)
 		empty_ring(sampler, &rings->side_band, true);
 	vector_each(rings, &sampler->opened.rings)
@@ -197,13 +213,36 @@ static void take_last(struct sampler *sampler, struct record *record)
 	}
 }
 
+static bool take_made_up(struct sampler *sampler, struct record *record)
+{
+	struct snapshot *snapshot = &sampler->snapshot;
+	if (sampler->snapshot_taken < snapshot->records.count) {
+		*record = snapshot->records.items[sampler->snapshot_taken++];
+		return true;
+	}
+	if (sampler->snapshot_taken) {
+		snapshot_deinit(snapshot);
+		*snapshot = (struct snapshot){ 0 };
+		sampler->snapshot_taken = 0;
+	}
+	return false;
+}
+
+/* If the watch has records that must come first, this one waits behind them. */
+static void review(struct sampler *sampler, struct record *record)
+{
+	process_watch_review(&sampler->watch, record);
+	if (LIKELY(!sampler->snapshot.records.count))
+		return;
+	vector_push(&sampler->snapshot.records, *record);
+	take_made_up(sampler, record);
+}
+
 static struct error *next_record(struct source *source, struct record *record)
 {
 	struct sampler *sampler = sampler_of(source);
-	if (sampler->snapshot_taken < sampler->snapshot.records.count) {
-		*record = sampler->snapshot.records.items[sampler->snapshot_taken++];
+	if (take_made_up(sampler, record))
 		return NULL;
-	}
 	if (read_values_are_pending(&sampler->group) &&
 	    read_values_next(&sampler->group, &sampler->decoder, record))
 		return NULL;
@@ -211,12 +250,14 @@ static struct error *next_record(struct source *source, struct record *record)
 		run_round(sampler);
 	const struct queued_record *queued = order_take(&sampler->queue);
 	sampler->is_idle = !queued && !sampler->has_ended;
-	if (queued)
+	if (queued) {
 		take_queued(sampler, queued, record);
-	else if (sampler->has_ended)
+		review(sampler, record);
+	} else if (sampler->has_ended) {
 		take_last(sampler, record);
-	else
+	} else {
 		record->kind = RECORD_IDLE;
+	}
 	return NULL;
 }
 
@@ -232,6 +273,7 @@ static void destroy(struct source *source)
 	block_release(sampler->block);
 	arena_deinit(&sampler->path);
 	snapshot_deinit(&sampler->snapshot);
+	process_watch_deinit(&sampler->watch);
 	opened_files_deinit(&sampler->files);
 	decoder_deinit(&sampler->decoder);
 	resolved_target_deinit(&sampler->target);
@@ -269,9 +311,11 @@ static struct error *prepare(struct sampler *sampler, const struct sampler_optio
 	/* Side-band events are on already, so whatever changes from here on is recorded too. */
 	if (!source->events.items[0].attr.exclude_kernel || source->events.count > 1)
 		snapshot_kernel(&sampler->snapshot);
+	sampler->watch =
+		(struct process_watch){ &sampler->target, &sampler->files, &sampler->snapshot,
+					options->more_sample_type & PERF_SAMPLE_ADDR };
 	vector_each(pid, &sampler->target.processes)
-		snapshot_process(&sampler->snapshot, &sampler->files, *pid,
-				 options->more_sample_type & PERF_SAMPLE_ADDR);
+		process_watch_add(&sampler->watch, *pid);
 	return NULL;
 }
 

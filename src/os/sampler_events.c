@@ -154,6 +154,9 @@ static struct error *open_sampling(struct opening *opening, const struct scope *
 			leader = -1;
 		if (event->cpus.count && !int_vector_contains(&event->cpus, rings->cpu))
 			continue;
+		if (!resolved_target_samples(opening->target, scope, event - opening->events->items,
+					     opening->events->count))
+			continue;
 		int fd = open_into(event, scope, rings->cpu, leader, &rings->samples);
 		if (fd < 0)
 			return perf_open_error(event, scope, rings->cpu, errno);
@@ -250,6 +253,32 @@ struct error *sampler_events_open(struct sampler_events *opened,
 			facts, FACT_ADVICE,
 			"time in the kernel is left out: for that, use sudo, or sysctl kernel.perf_event_paranoid=1");
 	return error;
+}
+
+bool sampler_events_add_process(struct sampler_events *opened, const struct resolved_target *target,
+				struct decoder *decoder, int pid, bool is_enabled)
+{
+	/* Other threads read the source's events by now, and opening one writes to it. */
+	AUTO_VECTOR event_list copies = { 0 };
+	vector_each(event, decoder->events) {
+		vector_push(&copies, *event);
+		vector_last(&copies)->name = text_copy(event->name);
+		vector_last(&copies)->ids = (u64_vector){ 0 };
+		vector_last(&copies)->attr.disabled &= !is_enabled;
+	}
+	struct opening opening = { opened, target, &copies, side_band_event(target, &copies) };
+	size_t before = opened->sampling.count;
+	AUTO_VECTOR int_vector tids = { 0 };
+	proc_list_threads(pid, &tids);
+	vector_each(tid, &tids)
+		error_destroy(open_scope(&opening, &(struct scope){ pid, *tid, -1 }));
+	vector_each(copy, &copies) {
+		vector_each(id, &copy->ids)
+			decoder_add_id(decoder, *id, copy - copies.items);
+		vector_deinit(&copy->ids);
+		free(copy->name);
+	}
+	return opened->sampling.count > before;
 }
 
 void sampler_events_close(struct sampler_events *opened)

@@ -1,6 +1,7 @@
 /* The sampler's events: how they are set up, opened on a target, and joined to the rings. */
 #pragma once
 
+#include "event/decode.h"
 #include "os/ring.h"
 #include "os/sampler.h"
 
@@ -28,6 +29,9 @@ MUST_USE struct error *sampler_events_open(struct sampler_events *opened,
 					   const struct sampler_options *options,
 					   const struct resolved_target *target, bool inherits,
 					   event_list *events, fact_list *facts);
+/* Opens them on a process that has joined the target. False if no thread of it would have them. */
+bool sampler_events_add_process(struct sampler_events *opened, const struct resolved_target *target,
+				struct decoder *decoder, int pid, bool is_enabled);
 void sampler_events_close(struct sampler_events *opened);
 /* `request` is PERF_EVENT_IOC_ENABLE or _DISABLE. */
 void sampler_events_control(const struct sampler_events *opened, unsigned long request);

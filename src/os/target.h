@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "os/group.h"
 
 /* As the user gave it. Zeroed, it names nothing. */
 struct target {
@@ -31,6 +32,8 @@ struct resolved_target {
 	VECTOR(struct scope) scopes;
 	int_vector cpus; /* those of -C, or all that are online */
 	int_vector processes; /* that run already and belong to the target */
+	group_list groups; /* of -G and --container, without repeats */
+	const text_vector *cgroups; /* the target's, as typed */
 	bool is_command; /* the one scope is the waiting child: enable on exec */
 	bool has_single_threads; /* some of `processes` have threads that are left out */
 	bool skips_denied; /* threads were not named one by one, and some may be closed to us */
@@ -45,5 +48,11 @@ bool target_is_running(const struct target *target);
 MUST_USE struct error *target_resolve(const struct target *target, int child,
 				      struct resolved_target *resolved);
 void resolved_target_deinit(struct resolved_target *resolved);
+/*
+ * Whether this event, of `count`, is to be sampled in this scope. As in perf, a list of cgroups
+ * that is as long as that of events pairs them. Otherwise no process is in two scopes that are.
+ */
+bool resolved_target_samples(const struct resolved_target *resolved, const struct scope *scope,
+			     size_t event, size_t count);
 /* False once every process or thread that it named has exited. */
 bool resolved_target_is_alive(const struct resolved_target *resolved);
