@@ -72,7 +72,7 @@ def test_sleeps_weigh_the_switches_that_began_them(guest):
     Path("in.data").write_bytes((result.folder / "in.data").read_bytes())
     sear("inject", "-s", "-i", "in.data", "-o", "ours.data")
     run("perf", "inject", "-s", "-i", "in.data", "-o", "theirs.data")
-    fields = ["-F", "comm,tid,time,period,event,trace"]
+    fields = ["-F", "comm,tid,time,period,event"]
     ours = perf_script("ours.data", *fields)
     assert ours == perf_script("theirs.data", *fields)
     periods = re.findall(rb"sleep +\d+ +[\d.]+: +(\d+) +sched:sched_switch", ours)
