@@ -1,5 +1,6 @@
 #include "object/debug_info.h"
 
+#include "base/text.h"
 #include "object/dwarf_functions.h"
 #include "object/dwarf_lines.h"
 #include "object/dwarf_names.h"
@@ -85,6 +86,9 @@ struct dwarf *dwarf_create(const struct dwarf_spec *spec)
 {
 	struct dwarf *dwarf = NEW(struct dwarf);
 	dwarf->file = dwarf_file_create(spec->file, "");
+	/* Nearly every profile needs this one file, so it alone is worth a place in the cache. */
+	if (text_starts_with(path_base(spec->binary_path), "libc.so"))
+		dwarf_file_keep(dwarf->file, "libc", &spec->file->build_id);
 	struct elf_file *shared = find_shared_debug_file(&spec->scope, spec->path, spec->file);
 	if (shared) {
 		dwarf->file->shared = dwarf->shared = dwarf_file_create(shared, "");

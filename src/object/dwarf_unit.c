@@ -22,6 +22,14 @@ struct dwarf_file *dwarf_file_create(const struct elf_file *elf, const char *suf
 	return file;
 }
 
+void dwarf_file_keep(struct dwarf_file *file, const char *prefix, const struct build_id *id)
+{
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		AUTO_FREE char *name = text_format("%s-%s", prefix, section_names[i]);
+		lazy_section_keep(&file->sections[i], name, id);
+	}
+}
+
 static void destroy_unit(struct dwarf_unit *unit)
 {
 	if (!unit)

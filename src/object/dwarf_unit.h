@@ -113,6 +113,8 @@ struct dwarf_contribution {
 
 /* `suffix` follows each section's name: "" or ".dwo". */
 struct dwarf_file *dwarf_file_create(const struct elf_file *elf, const char *suffix);
+/* Keeps its inflated sections between runs, in the cache's files "PREFIX-info" and so on. */
+void dwarf_file_keep(struct dwarf_file *file, const char *prefix, const struct build_id *id);
 void dwarf_file_destroy(struct dwarf_file *file);
 /* Reads the length that begins a unit or table, and gives what it covers. Sets `offset_size`. */
 struct cursor dwarf_block_at(struct lazy_section *section, u64 offset, u8 *offset_size);

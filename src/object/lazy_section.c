@@ -7,10 +7,14 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/file.h"
+#include "object/private_cache.h"
+
 #define COMPRESS_ZSTD 2
 #define ZLIB_HEADER_SIZE 2
 /* Deflate cannot do better, and real debug information comes nowhere near with zstd either. */
 #define HIGHEST_RATIO 1032
+#define LARGEST_KEPT (32 * MIB)
 #define STEP (16 * KIB)
 /* libdeflate is this many times as fast as zlib, but cannot stop halfway. */
 #define WHOLE_SPEEDUP 3
@@ -68,7 +72,53 @@ void lazy_section_deinit(struct lazy_section *section)
 	end_stream(section);
 	if (section->mapped_size)
 		munmap((void *)section->ready.data, section->mapped_size);
+	file_unmap(&section->cached);
+	free(section->cache_name);
 	*section = (struct lazy_section){ 0 };
+}
+
+void lazy_section_keep(struct lazy_section *section, const char *name, const struct build_id *owner)
+{
+	if (section->compressed.size < sizeof(u32) || section->size > LARGEST_KEPT || !owner->size)
+		return;
+	section->cache_name = text_copy(name);
+	section->cache_owner = *owner;
+}
+
+/* Precedes the cached bytes. A zlib stream ends with the checksum of what it holds. */
+struct cache_label {
+	u8 build_id[BUILD_ID_CAPACITY];
+	u32 checksum;
+	u64 compressed_size;
+};
+
+static struct cache_label label_of(const struct lazy_section *section)
+{
+	struct bytes from = section->compressed;
+	struct cache_label label = { .checksum = load_u32(from.data + from.size - sizeof(u32)),
+				     .compressed_size = from.size };
+	memcpy(label.build_id, section->cache_owner.bytes, BUILD_ID_CAPACITY);
+	return label;
+}
+
+static bool load_from_cache(struct lazy_section *section)
+{
+	struct cache_label label = label_of(section);
+	section->cached = private_cache_load(section->cache_name);
+	if (section->cached.size != sizeof label + section->size ||
+	    memcmp(section->cached.data, &label, sizeof label) != 0) {
+		file_unmap(&section->cached);
+		return false;
+	}
+	section->ready = bytes_within(section->cached, sizeof label, section->size);
+	return true;
+}
+
+static void store_in_cache(const struct lazy_section *section)
+{
+	struct cache_label label = label_of(section);
+	const struct bytes parts[] = { { (const u8 *)&label, sizeof label }, section->ready };
+	private_cache_store(section->cache_name, parts, ARRAY_SIZE(parts));
 }
 
 static bool reserve(struct lazy_section *section)
@@ -127,12 +177,16 @@ void lazy_section_inflate(struct lazy_section *section, u64 end)
 {
 	if (end <= section->ready.size)
 		return;
+	if (section->cache_name && !section->mapped_size && load_from_cache(section))
+		return;
 	bool wants_whole = section->method != ELFCOMPRESS_ZLIB ||
 			   end > section->size / WHOLE_SPEEDUP || section->size > UINT_MAX ||
 			   section->compressed.size > UINT_MAX;
 	if (!reserve(section) ||
 	    !(wants_whole ? inflate_whole(section) : inflate_part(section, end)))
 		section->size = section->ready.size;
+	else if (wants_whole && section->cache_name)
+		store_in_cache(section);
 	if (section->ready.size == section->size)
 		end_stream(section);
 }

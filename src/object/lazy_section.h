@@ -14,11 +14,16 @@ struct lazy_section {
 	u32 method; /* ELFCOMPRESS_ */
 	size_t mapped_size;
 	struct z_stream_s *stream;
+	char *cache_name; /* NULL unless it is kept between runs */
+	struct build_id cache_owner;
+	struct bytes cached; /* the mapping that holds `ready`, if it came from there */
 };
 
 /* `name` begins with ".debug_"; the older ".zdebug_" form is found too. `file` may be NULL. */
 void lazy_section_init(struct lazy_section *section, const struct elf_file *file, const char *name);
 void lazy_section_deinit(struct lazy_section *section);
+/* Once it has been inflated whole, later runs take it from the private cache under this name. */
+void lazy_section_keep(struct lazy_section *section, const char *name, const struct build_id *owner);
 void lazy_section_inflate(struct lazy_section *section, u64 end);
 
 /* A cursor at `offset` with at least `size` bytes ahead, if the section has them. */
