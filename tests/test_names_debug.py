@@ -43,6 +43,12 @@ def put(source, target):
     shutil.copy(source, target)
 
 
+def need_libc_debug_file():
+    identity = build_id(LIBC)
+    need(Path(f"/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug").exists(),
+         "libc6-dbg")
+
+
 class TestDwarf:
     @pytest.mark.parametrize("line", [
         "gcc -gdwarf-2", "gcc -gdwarf-4", "gcc -gdwarf-5", "gcc -gdwarf64", "gcc -gz",
@@ -126,9 +132,7 @@ class TestDwarf:
         assert stacks_in("program", "_ZN4shop8checkoutEid") < before
 
     def test_libc_agrees_with_llvm(self):
-        identity = build_id(LIBC)
-        need(Path(f"/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug").exists(),
-             "libc6-dbg")
+        need_libc_debug_file()
         exported = {name.split("@@")[0]: span for name, span in symbols(LIBC, "-D").items()}
         addresses = [address for name in ["__libc_start_main", "malloc", "getaddrinfo", "qsort_r"]
                      for address in exported[name][::7]]
@@ -137,6 +141,20 @@ class TestDwarf:
         expected = [re.findall(r"^\S+:\d+", block, re.M) for block in re.split("^0x", text, 0, re.M)]
         found = [[frame.place for frame in frames] for frames in frames_at(LIBC, addresses)]
         assert found == expected[1:] and max(map(len, found)) > 2
+
+    def test_libcs_sections_are_kept_and_checked(self, monkeypatch, tmp_path):
+        need_libc_debug_file()
+        os.mkdir("cache", 0o700)
+        monkeypatch.setenv("SEAR_CACHE_DIR", str(tmp_path / "cache"))
+        malloc, = [span for name, span in symbols(LIBC, "-D").items() if name[:7] == "malloc@"]
+        expected = frames_at(LIBC, malloc)
+        kept = Path("cache/libc-info")
+        content = kept.read_bytes()
+        kept.write_bytes(content[:32].ljust(len(content), b"\0"))
+        assert read_frames() != expected
+        kept.write_bytes(bytes(len(content)))
+        assert read_frames() == expected and kept.read_bytes() == content
+        assert read_frames() == expected
 
     @pytest.mark.parametrize("flags", [["-g"], ["-g", "-gdwarf-4"], ["-g", "-gz"]], ids=" ".join)
     def test_damage_anywhere_loses_no_sample(self, build, flags):

@@ -1,12 +1,13 @@
 """Names in the kernel: kallsyms and its cache, copies of it, vmlinux, modules and BPF."""
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from addresses import KERNEL, UNKNOWN, build_id, mapping, read_stacks, symbols, write_recording
-from support import need, run, sear
+from support import folded, need, need_root, profile, run, sear
 
 TEXT = 0xffffffff81000000
 MODULE = 0xffffffffc0100000
@@ -138,3 +139,28 @@ class TestRunningKernel:
         start = int(run("grep", "-m1", " _text$", "/proc/kallsyms").stdout.split()[0], 16)
         record_kernel([start + 0x100000], start, "12" * 20)
         assert read_stacks() == [UNKNOWN]
+
+
+class TestBpf:
+    NAME = r";bpf_prog_\w+_busy_filter"
+
+    @pytest.fixture
+    def program(self, build):
+        need_root()
+        program = build("names/bpf_filter.c")
+        need(run(program, 1, status=None).returncode == 0, "leave to load a BPF program")
+        for setting in ["bpf_jit_enable", "bpf_jit_kallsyms"]:
+            need(Path("/proc/sys/net/core", setting).read_text() != "0\n", setting)
+        return program
+
+    def test_a_program_that_comes_and_goes(self, program):
+        assert profile(program, 200).matching(self.NAME)
+
+    def test_a_program_that_was_loaded_before(self, program, start):
+        process = start(program, 60000, stdout=subprocess.PIPE)
+        process.stdout.readline()
+        assert profile("-p", process.pid, "--duration", 1).matching(self.NAME)
+
+    def test_perfs_recording_of_one_that_is_gone(self, program):
+        run("perf", "record", "-N", "-e", "cpu-clock", "-o", "perf.data", program, 200)
+        assert folded("perf.data").matching(self.NAME)

@@ -237,6 +237,23 @@ static void take_mapping(struct cursor *cursor, struct perf_event_header header,
 	mapping->path = cursor_text(cursor);
 }
 
+/* A BPF program that is loaded counts as a module whose path is the function's name. */
+static void take_kernel_symbol(struct cursor *cursor, struct record *record)
+{
+	struct mapping_record mapping = { .start = cursor_u64(cursor), .is_executable = true };
+	mapping.size = cursor_u32(cursor);
+	u16 type = cursor_u16(cursor);
+	u16 flags = cursor_u16(cursor);
+	mapping.path = cursor_text(cursor);
+	if (type != PERF_RECORD_KSYMBOL_TYPE_BPF || flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return;
+	record->kind = RECORD_MAPPING;
+	record->mode = PERF_RECORD_MISC_KERNEL;
+	record->pid = -1;
+	record->tid = 0;
+	record->mapping = mapping;
+}
+
 static void take_fork_or_exit(struct cursor *cursor, struct perf_event_header header,
 			      struct record *record)
 {
@@ -266,6 +283,9 @@ static void take_side_band(struct cursor *cursor, struct perf_event_header heade
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		take_mapping(cursor, header, record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		take_kernel_symbol(cursor, record);
 		break;
 	case PERF_RECORD_COMM:
 		record->kind = RECORD_COMM;

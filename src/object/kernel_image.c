@@ -1,6 +1,4 @@
 /* Chooses what names the kernel and each module, and undoes the shift between two boots. */
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -26,8 +24,6 @@ static void read_source(struct kernel_source *source, bool was_asked_for)
 {
 	if (source->is_running) {
 		kallsyms_of_running_kernel(&source->table);
-		if (!source->table.mapping.size)
-			source->next_reading = clock_now() + NS_PER_SECOND;
 		return;
 	}
 	int failure = kallsyms_read(&source->table, source->path);
@@ -236,8 +232,17 @@ static struct build_id recorded_kernel_id(struct image_set *set)
 	return (struct build_id){ 0 };
 }
 
+/* The kernel announced it by name when it was loaded, so no table is needed. */
+static bool is_bpf_program(const struct image_spec *spec)
+{
+	return spec->kind == IMAGE_MODULE && text_starts_with(spec->path, "bpf_") &&
+	       !strchr(spec->path, '.');
+}
+
 static bool load_module(struct image_state *state)
 {
+	if (is_bpf_program(&state->spec))
+		return true;
 	struct image_set *set = state->set;
 	state->module_name = module_name_of(state->spec.path);
 	if (set->options.kallsyms)
@@ -268,48 +273,59 @@ static bool is_fleeting(const char *owner)
 	return text_equal(owner, "bpf") || text_starts_with(owner, "__builtin__");
 }
 
+static bool belongs_to_image(const struct image_state *state, const char *owner, bool is_current)
+{
+	if (is_fleeting(owner))
+		return is_current && !state->kernel_shift;
+	/* Only the kernel proper moves as one piece. */
+	return state->module_name ? text_equal(owner, state->module_name) :
+				    !*owner || !state->kernel_shift;
+}
+
+/* `is_current`: the table is from about the time of the samples. */
 static struct function find_in_table(const struct image_state *state, const struct kallsyms *table,
-				     u64 offset)
+				     bool is_current, u64 offset)
 {
 	const struct kernel_symbol *symbol = kallsyms_find(table, offset - state->kernel_shift);
 	if (!symbol)
 		return (struct function){ 0 };
 	const char *owner = kallsyms_text(table, symbol->owner);
-	/* Only the kernel proper moves as one piece. */
-	bool belongs = state->module_name ? text_equal(owner, state->module_name) :
-					    !*owner || !state->kernel_shift;
-	if (!belongs || (table->mapping.size && is_fleeting(owner)))
+	if (!belongs_to_image(state, owner, is_current))
 		return (struct function){ 0 };
 	return (struct function){ kallsyms_text(table, symbol->name),
 				  symbol->start + state->kernel_shift, symbol->size };
 }
 
 /* Reads the running kernel's symbols anew, ever more seldom, since some code never gets one. */
-static struct function find_in_newer_table(struct image_state *state, u64 offset)
+static struct function find_in_newest_table(struct image_state *state, u64 offset)
 {
 	struct kernel_source *source = state->kernel;
-	struct function function = { 0 };
 	HOLD_LOCK(&state->set->kernel_lock);
-	if (source->rereadings.count)
-		function = find_in_table(state, vector_last(&source->rereadings), offset);
-	if (function.name || clock_now() < source->next_reading)
-		return function;
-	struct kallsyms table;
-	kallsyms_read(&table, RUNNING_KALLSYMS);
-	vector_push(&source->rereadings, table);
-	source->next_reading = clock_now() + (NS_PER_SECOND << MIN(source->rereadings.count, 12));
-	return find_in_table(state, &table, offset);
+	if (clock_now() >= source->next_reading) {
+		struct kallsyms table;
+		kallsyms_read(&table, RUNNING_KALLSYMS);
+		source->next_reading =
+			clock_now() + (NS_PER_SECOND << MIN(source->rereadings.count, 16));
+		vector_push(&source->rereadings, table);
+	}
+	return find_in_table(state, vector_last(&source->rereadings), true, offset);
 }
 
 struct function kernel_function_at(struct image_state *state, u64 offset)
 {
+	const struct image_spec *spec = &state->spec;
+	if (is_bpf_program(spec))
+		return (struct function){ spec->path, spec->start, offset - spec->start + 1 };
 	image_load(state, PART_KERNEL);
-	if (!state->kernel)
+	const struct kernel_source *source = state->kernel;
+	if (!source)
 		return (struct function){ 0 };
-	struct function function = find_in_table(state, &state->kernel->table, offset);
-	if (function.name || !state->kernel->is_running || state->kernel_shift)
+	const bool is_given = state->set->options.kallsyms != NULL;
+	struct function function = find_in_table(state, &source->table,
+						 is_given && !source->table.mapping.size, offset);
+	if (function.name || !source->is_running || !(spec->is_running || is_given))
 		return function;
-	return find_in_newer_table(state, offset);
+	return find_in_newest_table(state, offset);
 }
 
 bool kernel_find_symbol(struct image_state *state, const char *name, u64 *offset)

@@ -54,6 +54,8 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 		attr->read_format &= ~(u64)PERF_FORMAT_LOST;
 	else if (code == EINVAL && attr->build_id)
 		attr->build_id = false;
+	else if (code == EINVAL && attr->ksymbol)
+		attr->ksymbol = false;
 	else if (is_rejected && event->wants_most_precise && attr->precise_ip)
 		attr->precise_ip--;
 	else if (is_rejected && attr->exclude_guest)

@@ -223,7 +223,7 @@ static struct event side_band_event(const struct resolved_target *target, const 
 {
 	struct event event = { .name = "dummy", .attr = ring_base_attr() };
 	struct perf_event_attr *attr = &event.attr;
-	attr->mmap = attr->mmap2 = attr->build_id = true;
+	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = true;
 	attr->comm = attr->comm_exec = attr->task = true;
 	attr->mmap_data = (events->items[0].attr.sample_type & PERF_SAMPLE_ADDR) != 0;
 	attr->inherit = events->items[0].attr.inherit;
