@@ -1,5 +1,8 @@
 #include "runtime/runtimes.h"
 
+#include "runtime/hotspot/hotspot.h"
+
 void runtimes_create(const struct runtime_context *context, runtime_list *runtimes)
 {
+	vector_push(runtimes, hotspot_runtime_create(context));
 }

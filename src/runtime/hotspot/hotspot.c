@@ -1,0 +1,254 @@
+/* Notices JVMs, gives each a stepper, and says in the verdict what was missed and why. */
+#include "runtime/hotspot/hotspot.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/machine.h"
+
+#define FALLBACK_ADVICE                                                                        \
+	"start it with -XX:+PreserveFramePointer, and run 'jcmd PID Compiler.perfmap' before " \
+	"recording"
+/* A JVM that shows no tables this long after its first sample has none. */
+#define LONGEST_START (2 * NS_PER_SECOND)
+#define MOST_WAITING_RENAMES 4096
+
+struct hotspot {
+	struct runtime runtime;
+	struct runtime_context context;
+	pthread_mutex_t lock; /* for what follows, and each stepper's `renames` */
+	struct pointer_map steppers; /* by pid */
+	fact_list advice;
+};
+
+struct rename {
+	s32 tid;
+	u64 time;
+};
+
+struct jvm_stepper {
+	struct stepper stepper;
+	struct hotspot *owner;
+	VECTOR(struct rename) renames;
+	atomic_bool has_renames;
+
+	pthread_mutex_t lock; /* for what follows */
+	bool has_layout, is_ready;
+	bool was_needed; /* a pc in generated code was met while it was not ready */
+	const char *missing; /* why its layout is not understood */
+	u64 first_tried, last_tried;
+	struct jvm jvm;
+};
+
+/* libjvm.so is mapped before its tables are filled in, and long before it has generated code. */
+static bool get_ready(struct jvm_stepper *self, const struct walk *walk)
+{
+	struct jvm *jvm = &self->jvm;
+	if (self->is_ready || walk->time <= self->last_tried || !machine_is_known(walk->arch) ||
+	    jvm_is_gone(&jvm->memory) ||
+	    (self->missing && self->last_tried > self->first_tried + LONGEST_START))
+		return self->is_ready;
+	self->last_tried = clock_now();
+	if (!self->first_tried)
+		self->first_tried = self->last_tried;
+	if (!self->has_layout) {
+		jvm_memory_forget(&jvm->memory);
+		const char *missing = layout_read(&jvm->layout, &jvm->memory, &jvm->library);
+		if (!jvm_is_gone(&jvm->memory))
+			self->missing = missing;
+		self->has_layout = !missing && jvm->layout.version;
+	}
+	if (!self->has_layout)
+		return false;
+	jvm->call_stub_return = read_static(&jvm->memory, jvm->layout.call_stub_return);
+	if (!jvm->call_stub_return || !code_cache_init(jvm))
+		return false;
+	jvm->flags = layout_read_flags(&jvm->layout, &jvm->memory);
+	unloading_watch_init(&jvm->unloading, &jvm->memory, &jvm->layout);
+	jvm->image = image_set_add(
+		self->owner->context.images,
+		&(struct image_spec){ IMAGE_GENERATED, "[java]", .fd = -1, .root = -1 });
+	return self->is_ready = true;
+}
+
+static enum step step(struct stepper *stepper, struct walk *walk)
+{
+	struct jvm_stepper *self = CONTAINER_OF(stepper, struct jvm_stepper, stepper);
+	HOLD_LOCK(&self->lock);
+	if (!get_ready(self, walk)) {
+		self->was_needed = true;
+		return STEP_NOT_MINE;
+	}
+	return code_heap_of(&self->jvm.code, walk_pc(walk)) ? jvm_step(&self->jvm, walk) :
+							      STEP_NOT_MINE;
+}
+
+static void take_renames(struct jvm_stepper *self)
+{
+	HOLD_LOCK(&self->owner->lock);
+	vector_each(rename, &self->renames)
+		thread_index_forget(&self->jvm.threads, rename->tid, rename->time);
+	self->renames.count = 0;
+	self->has_renames = false;
+}
+
+static enum step finish(struct stepper *stepper, struct walk *walk, enum step outcome)
+{
+	struct jvm_stepper *self = CONTAINER_OF(stepper, struct jvm_stepper, stepper);
+	HOLD_LOCK(&self->lock);
+	if (self->has_renames)
+		take_renames(self);
+	self->jvm.findings.walks++;
+	if (get_ready(self, walk))
+		walk->thread_name = java_thread_name(&self->jvm, walk->tid, walk->time);
+	return outcome;
+}
+
+static void advise_on_refusal(fact_list *advice, int failure)
+{
+	if (failure == EPERM && file_number("/proc/sys/kernel/yama/ptrace_scope", 0) > 0)
+		facts_add(advice, FACT_ADVICE,
+			  "Java frames have no names, since Yama forbids reading the JVM's memory: "
+			  "run as root, start the JVM under sear, or set sysctl "
+			  "kernel.yama.ptrace_scope=0");
+	else
+		facts_add(advice, FACT_ADVICE,
+			  "Java frames have no names, since the JVM's memory may not be read (%s): "
+			  "run as root, or with CAP_SYS_PTRACE",
+			  strerror(failure));
+}
+
+static void advise_on_failure(const struct jvm_stepper *self, fact_list *advice)
+{
+	int failure = self->jvm.memory.remote.failure;
+	if (!machine_is_known(arch_of_host()))
+		facts_add(advice, FACT_ADVICE,
+			  "sear walks Java frames only on x86-64: for this JVM, " FALLBACK_ADVICE);
+	else if (failure && failure != ESRCH)
+		advise_on_refusal(advice, failure);
+	else if (self->missing && !image_tables(self->jvm.library.image))
+		facts_add(advice, FACT_ADVICE,
+			  "Java frames have no names, since the JVM's libjvm.so could not be "
+			  "opened: run as root, or restart a JVM whose files were replaced");
+	else if (self->missing)
+		facts_add(
+			advice, FACT_ADVICE,
+			"this JVM's layout is not understood (it exports no %.*s): " FALLBACK_ADVICE,
+			(int)strcspn(self->missing, " "), self->missing);
+	else
+		facts_add(advice, FACT_ADVICE,
+			  "a JVM exited before its Java frames could be read: let it run longer");
+}
+
+static void advise_on_findings(const struct jvm_findings *findings, fact_list *advice)
+{
+	if (findings->used_nearest_pc)
+		facts_add(advice, FACT_ADVICE,
+			  "a Java leaf's inlined frames and line are those of the nearest pc that "
+			  "the JVM recorded: for exact ones, start it with "
+			  "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+	if (findings->met_frames_in_heap)
+		facts_add(advice, FACT_ADVICE,
+			  "some virtual threads' stacks are cut: after one has parked, its outer "
+			  "frames stay in the Java heap until it returns to them");
+	if (findings->walks_cut_by_exit > findings->walks / 100)
+		facts_add(
+			advice, FACT_ADVICE,
+			"a JVM exited before the frames of its last samples could be read: let it "
+			"run longer");
+}
+
+static void unlist(struct jvm_stepper *self)
+{
+	struct hotspot *owner = self->owner;
+	HOLD_LOCK(&owner->lock);
+	u32 pid = self->jvm.memory.remote.pid;
+	void **listed = pointer_map_find(&owner->steppers, pid);
+	if (listed && *listed == self)
+		pointer_map_remove(&owner->steppers, pid);
+	if (self->is_ready)
+		advise_on_findings(&self->jvm.findings, &owner->advice);
+	else if (self->was_needed)
+		advise_on_failure(self, &owner->advice);
+}
+
+static void destroy_stepper(struct attachment *attachment)
+{
+	struct jvm_stepper *self = CONTAINER_OF(attachment, struct jvm_stepper, stepper.attachment);
+	unlist(self);
+	code_cache_deinit(&self->jvm.code);
+	method_cache_deinit(&self->jvm.methods);
+	stub_index_deinit(&self->jvm.stubs);
+	thread_index_deinit(&self->jvm.threads);
+	jvm_memory_forget(&self->jvm.memory);
+	vector_deinit(&self->renames);
+	free(self);
+}
+
+static struct stepper *add_stepper(struct hotspot *hotspot, const struct record *record,
+				   struct image *library)
+{
+	struct jvm_stepper *self = NEW(struct jvm_stepper);
+	*self = (struct jvm_stepper){
+		.stepper = { .attachment.destroy = destroy_stepper, step, finish },
+		.owner = hotspot,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.jvm.memory.remote.pid = record->pid,
+		.jvm.library = { library, record->mapping.start - record->mapping.offset },
+	};
+	thread_index_init(&self->jvm.threads);
+	*pointer_map_insert(&hotspot->steppers, (u32)record->pid, NULL) = self;
+	return &self->stepper;
+}
+
+static struct stepper *observe(struct runtime *runtime, const struct record *record,
+			       struct image *image)
+{
+	struct hotspot *hotspot = CONTAINER_OF(runtime, struct hotspot, runtime);
+	bool maps_jvm = record->kind == RECORD_MAPPING && record->mapping.is_executable &&
+			text_starts_with(path_base(record->mapping.path), "libjvm.so");
+	if (!hotspot->context.is_live ||
+	    (!maps_jvm && record->kind != RECORD_COMM && record->kind != RECORD_FORK))
+		return NULL;
+	HOLD_LOCK(&hotspot->lock);
+	void **listed = pointer_map_find(&hotspot->steppers, (u32)record->pid);
+	if (!listed)
+		return maps_jvm ? add_stepper(hotspot, record, image) : NULL;
+	struct jvm_stepper *self = *listed;
+	if (record->kind == RECORD_COMM ?
+		    record->comm.is_exec :
+		    record->kind == RECORD_FORK && record->pid == record->tid &&
+			    record->pid != record->task.parent_pid) {
+		pointer_map_remove(&hotspot->steppers, (u32)record->pid);
+	} else if (!maps_jvm && self->renames.count < MOST_WAITING_RENAMES) {
+		vector_push(&self->renames, (struct rename){ record->tid, record->time });
+		self->has_renames = true;
+	}
+	return NULL;
+}
+
+static void advise(struct runtime *runtime, fact_list *facts)
+{
+	facts_add_all(facts, &CONTAINER_OF(runtime, struct hotspot, runtime)->advice);
+}
+
+static void destroy(struct runtime *runtime)
+{
+	struct hotspot *hotspot = CONTAINER_OF(runtime, struct hotspot, runtime);
+	pointer_map_deinit(&hotspot->steppers);
+	facts_deinit(&hotspot->advice);
+	free(hotspot);
+}
+
+struct runtime *hotspot_runtime_create(const struct runtime_context *context)
+{
+	struct hotspot *hotspot = NEW(struct hotspot);
+	*hotspot = (struct hotspot){ .runtime = { observe, advise, destroy },
+				     .context = *context,
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	return &hotspot->runtime;
+}

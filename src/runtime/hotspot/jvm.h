@@ -1,0 +1,39 @@
+/* What sear knows of one running JVM. Whoever holds it may use it from one thread at a time. */
+#pragma once
+
+#include "runtime/hotspot/blobs.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/stubs.h"
+#include "runtime/hotspot/threads.h"
+
+/* What the verdict tells about. */
+struct jvm_findings {
+	bool used_nearest_pc;
+	bool met_frames_in_heap;
+	u64 walks, walks_cut_by_exit;
+};
+
+struct jvm {
+	struct jvm_memory memory;
+	struct jvm_library library;
+	struct layout layout;
+	struct jvm_flags flags;
+	u64 call_stub_return;
+	struct image *image; /* its generated code */
+
+	struct unloading_watch unloading;
+	struct code_cache code;
+	struct method_cache methods;
+	struct stub_index stubs;
+	struct thread_index threads;
+	struct jvm_findings findings;
+};
+
+/*
+ * A frame has no address, so that a method that is compiled again and again adds none. `function`
+ * is NULL for code that could not be named.
+ */
+static inline u32 jvm_define(struct jvm *jvm, struct source_location location)
+{
+	return image_define(jvm->image, &(struct definition){ .location = location });
+}
