@@ -86,7 +86,8 @@ def test_with_s_the_leader_is_sampled_and_the_members_are_read(known):
 def test_fields_are_printed_as_perf_prints_them(known):
     events = ("sched:sched_switch,sched:sched_process_exec,sched:sched_process_fork,kmem:kmalloc,"
               "raw_syscalls:sys_enter,syscalls:sys_enter_openat,timer:hrtimer_start")
-    run(*perf_command(), "record", "-N", "-o", "perf.data", "-e", events, "sh", "-c", "sleep 0.01; :")
+    run(*perf_command(), "record", "-N", "-o", "perf.data", "-e", events,
+        "sh", "-c", "sleep 0.01; :")
     fields = ["script", "-i", "perf.data", "-F", "event,trace"]
     ours = sear(*fields).stdout
     assert "==> next_comm=" in ours and ours == run("perf", *fields).stdout
@@ -120,7 +121,7 @@ def test_a_hard_limit_that_is_too_low_is_explained(known):
 def test_kept_and_lost_add_up_in_a_tiny_ring(known):
     result = sear("record", "-m", 1, "-e", GETPGID, "sh", "-c",
                   f"kill -STOP $PPID; {known} 20000; kill -CONT $PPID")
-    lost = int(re.search(r"([\d,]+) (?:samples )?(?:were )?lost", result.stderr)[1].replace(",", ""))
+    lost = int(re.search(r"(\d+) lost", result.stderr)[1])
     assert lost > 0 and sample_counts()[GETPGID] + lost == 20000
 
 
