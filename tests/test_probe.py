@@ -257,3 +257,11 @@ def test_any_definition_gives_a_line_or_an_error(probed, parts):
         result = sear("probe", "-x", probed, flag, "".join(parts), status=None)
         assert result.stdout if result.returncode == 0 else result.stderr.startswith("sear: ")
         assert result.returncode in (0, 1, 2)
+
+
+def test_a_program_inside_a_container(podman, probed, group):
+    box = podman.run(podman.root({"/usr/bin/shop": probed}), "sleep", "600", name="web")
+    sear("probe", "--container", "web", "-x", "shop", f"{group}:entry=handle number")
+    direct = f"usdt:{box.path('/usr/bin/shop')}:shop:order"
+    assert counts("--container", "web", "-e", f"{group}:entry,{direct}", "--", *podman.argv, "exec",
+                  "web", "shop", 12) == {f"{group}:entry": 12, direct: 12}

@@ -17,7 +17,8 @@ RATE = r"Averaged (\d+)", "a second"
 LATENCY = r"([\d.]+) ms \(.*\n$", "ms"
 
 LINES = {
-    "sched messaging -g 2 -l 100": TOTAL,
+    # With threads, because the time includes the exits, and perf is a much larger process.
+    "sched messaging -t -g 2 -l 100": TOTAL,
     "sched pipe -l 10000": COST,
     "syscall basic -l 1000000": COST,
     "mem memcpy -f default -l 1000": BANDWIDTH,
