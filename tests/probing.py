@@ -1,6 +1,5 @@
 """What the tests of probes share."""
 import re
-import time
 
 from counting import WITH_TRACEFS
 from support import run, sear
@@ -10,13 +9,6 @@ def kernel_lines(pattern):
     """The uprobes that tracefs holds and that match."""
     text = run(*WITH_TRACEFS, "cat", "/sys/kernel/tracing/uprobe_events").stdout
     return [line for line in text.splitlines() if re.search(pattern, line)]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def hits(event, *command):

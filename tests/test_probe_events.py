@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from containers import wait_until
 from counting import counts, json_lines
-from probing import hits, kernel_lines, wait_until
+from probing import hits, kernel_lines
 from support import SEAR, need_root, run, sear
 
 
@@ -76,7 +77,7 @@ def started_counting(start, probed):
 
 def test_nothing_is_left_after_kill_9_of_the_whole_process_group(probed, start):
     os.killpg(started_counting(start, probed).pid, signal.SIGKILL)
-    wait_until(lambda: not kernel_lines(re.escape(str(probed))))
+    wait_until(lambda: not kernel_lines(re.escape(str(probed))), "the probes to go")
 
 
 def test_the_next_run_clears_up_if_the_keeper_was_killed_too(probed, start):
@@ -87,7 +88,7 @@ def test_the_next_run_clears_up_if_the_keeper_was_killed_too(probed, start):
     process.wait()
     process.stdout.read()
     wait_until(lambda: sear("stat", "-e", f"uprobe:{probed}:main", "true")
-               and not kernel_lines(re.escape(str(probed))))
+               and not kernel_lines(re.escape(str(probed))), "the probes to go")
 
 
 def test_markers_are_listed_by_the_names_that_e_takes(build):

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/console.h"
-#include "os/target.h"
+#include "os/container.h"
 #include "probe/installed.h"
 #include "probe/survey.h"
 
@@ -74,11 +74,10 @@ static struct error *find_namespace(struct settings *settings)
 		return error_usage("--container and --target-ns need -x PATH");
 	if (!settings->container)
 		return NULL;
-	CLEANUP(resolved_target_deinit) struct resolved_target found = { 0 };
-	TRY(target_resolve(&(struct target){ .container = settings->container }, 0, &found));
-	if (!found.processes.count)
-		return error_new("the container %s has no processes", settings->container);
-	settings->binary.pid = found.processes.items[0];
+	struct found_container found = { 0 };
+	TRY(container_find(settings->container, &found));
+	settings->binary.pid = found.pid;
+	free(found.name);
 	return NULL;
 }
 

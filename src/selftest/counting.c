@@ -2,15 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "os/cgroup.h"
 #include "os/event_parse.h"
 #include "os/probe_event.h"
 #include "os/proc.h"
@@ -200,28 +198,6 @@ struct error *check_inherited_probe(struct finding *finding)
 	return count_exactly(finding, &meter, call_in_child, "calls in a child");
 }
 
-/* perf_event is on version 2, unless a hierarchy of version 1 has taken it. */
-static struct error *own_cgroup_folder(char **folder)
-{
-	AUTO_FREE char *groups = file_text("/proc/self/cgroup");
-	const char *line = groups ? strstr(groups, "perf_event") : NULL;
-	bool is_version_1 = line && line[strcspn(line, ":\n")] == ':';
-	if (groups && !is_version_1)
-		line = strstr(groups, "0::");
-	const char *path = line ? strchr(line, '/') : NULL;
-	FILE *mounts = path ? setmntent("/proc/self/mounts", "re") : NULL;
-	for (struct mntent *mount; mounts && !*folder && (mount = getmntent(mounts));)
-		if (is_version_1 ? hasmntopt(mount, "perf_event") != NULL :
-				   text_equal(mount->mnt_type, "cgroup2"))
-			*folder = text_format("%s%.*s", mount->mnt_dir, (int)strcspn(path, "\n"),
-					      path);
-	if (mounts)
-		endmntent(mounts);
-	return *folder ? NULL :
-			 error_hint(error_new("no cgroup file system with perf_event is mounted"),
-				    "sudo mount -t cgroup2 none /sys/fs/cgroup");
-}
-
 static struct error *move_to_cgroup(const char *folder)
 {
 	AUTO_FREE char *path = text_format("%s/cgroup.procs", folder);
@@ -259,8 +235,12 @@ static struct error *count_in_cgroup(struct finding *finding, const char *home, 
 
 struct error *check_cgroup(struct finding *finding)
 {
-	AUTO_FREE char *home = NULL;
-	TRY(unavailable(finding, own_cgroup_folder(&home)));
+	CLEANUP(cgroup_tree_deinit) struct cgroup_tree tree = { 0 };
+	AUTO_FREE char *home = cgroup_tree_init(&tree) ? cgroup_folder_of(&tree, getpid()) : NULL;
+	if (!home)
+		return unavailable(finding,
+				   error_hint(error_new("sear's own cgroup is not mounted"),
+					      "sudo mount -t cgroup2 none /sys/fs/cgroup"));
 	AUTO_FREE char *folder = text_format("%s/sear-test-%d", home, getpid());
 	if (mkdir(folder, 0700) != 0)
 		return unavailable(
