@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from containers import remove_cgroups, wait_until
+from counting import GETPGID, stat_rows, value_of
 from support import AS_NOBODY, SANITIZER, SEAR, folded, need, need_root, profile, run, sear
 
 WHOLE = r"^app;_start;.*;main;{}\b"
@@ -247,6 +248,25 @@ def test_a_running_process_that_is_moved_in_has_names(cgroup, start, build, reco
     assert end().share(r"^tenant;_start;.*;tenant_work") > 90
     process.kill()
     process.wait()
+
+
+def test_stat_counts_each_cgroup_exactly(cgroup, build):
+    name, folder = cgroup
+    red, blue, leave = f"{name}/red", f"{name}/blue", "syscalls:sys_exit_getpgid"
+    script = ""
+    for part, calls in [("red", 30), ("blue", 7)]:
+        (folder / part).mkdir()
+        script += f"echo $$ >{folder}/{part}/cgroup.procs; {build('known_events.c')} {calls}; "
+
+    def counted(*flags):
+        rows = stat_rows("-e", f"{GETPGID},{leave}", *flags, "--", "sh", "-c", script)
+        return [(row["cgroup"], row["event"], value_of(row)) for row in rows]
+
+    assert counted("-G", name) == counted("-G", f"{name},{name}") == [
+        (name, GETPGID, 37), (name, leave, 37)]
+    assert counted("-a", "-G", f"{red},{blue}") == [(red, GETPGID, 30), (blue, leave, 7)]
+    assert counted("--for-each-cgroup", f"{red},{blue}") == [
+        (red, GETPGID, 30), (red, leave, 30), (blue, GETPGID, 7), (blue, leave, 7)]
 
 
 def test_an_unknown_cgroup_lists_its_neighbours(cgroup):

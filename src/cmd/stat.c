@@ -256,7 +256,7 @@ static struct error *repeat_runs(struct session *session, struct invocation *cal
 		.events = &session->events,
 		.ledger = &session->ledger,
 		.explains = settings->verbose,
-		.pairs_cgroups = !settings->each_cgroup.count &&
+		.pairs_cgroups = !settings->each_cgroup.count && !settings->target.container &&
 				 settings->target.cgroups.count == session->events.count,
 		.delay = settings->delay,
 		.interval = settings->interval,

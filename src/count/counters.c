@@ -69,7 +69,8 @@ static struct error *open_group_at(const struct opening *opening, const struct s
 	for (size_t i = opening->first; i < opening->end; i++) {
 		const struct event *event = &opening->events->items[i];
 		char *const *cgroups = opening->options->cgroup_of_event;
-		if (event->tool || (cgroups && !text_equal(cgroups[i], scope->cgroup)))
+		if (event->tool ||
+		    (cgroups && scope->cgroup && !text_equal(cgroups[i], scope->cgroup)))
 			continue;
 		if (cpu < 0 || !event->cpus.count || int_vector_contains(&event->cpus, cpu))
 			TRY(open_one(opening, i, scope, cpu, &leader));
@@ -84,15 +85,6 @@ static struct error *open_group_on_cpus(const struct opening *opening, const str
 	return NULL;
 }
 
-static bool repeats_a_cgroup(const struct resolved_target *target, const struct scope *scope)
-{
-	for (const struct scope *other = target->scopes.items; scope->cgroup && other < scope;
-	     other++)
-		if (other->cgroup && text_equal(other->cgroup, scope->cgroup))
-			return true;
-	return false;
-}
-
 static struct error *open_group(const struct opening *opening)
 {
 	/* Power and memory controllers belong to no thread: they are counted while it runs. */
@@ -101,7 +93,7 @@ static struct error *open_group(const struct opening *opening)
 	vector_each(scope, &opening->target->scopes) {
 		if (scope->tid >= 0)
 			TRY(open_group_at(opening, scope, -1));
-		else if (!repeats_a_cgroup(opening->target, scope))
+		else
 			TRY(open_group_on_cpus(opening, scope));
 	}
 	return NULL;

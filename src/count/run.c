@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "os/child.h"
 #include "os/perf_open.h"
 #include "os/proc.h"
@@ -145,21 +144,6 @@ static void replace_cpus_by_threads(struct resolved_target *target)
 	}
 }
 
-static bool has_scope_for_each(const struct resolved_target *target, const text_vector *cgroups)
-{
-	vector_each(scope, &target->scopes)
-		if (!scope->cgroup)
-			return false;
-	vector_each(cgroup, cgroups) {
-		bool found = false;
-		vector_each(scope, &target->scopes)
-			found |= text_equal(scope->cgroup, *cgroup);
-		if (!found)
-			return false;
-	}
-	return true;
-}
-
 static struct error *open_counters(struct run *run)
 {
 	const struct count_plan *plan = run->plan;
@@ -167,12 +151,16 @@ static struct error *open_counters(struct run *run)
 	TRY(target_resolve(target, run->child.pid, &run->target));
 	if (plan->ledger->aggregation == PER_THREAD && run->target.is_per_cpu)
 		replace_cpus_by_threads(&run->target);
+	if (plan->ledger->aggregation >= PER_CPU && !run->target.is_per_cpu)
+		return error_hint(
+			error_new("only the threads of this cgroup can be counted, not its CPUs"),
+			"run sear with sudo, or leave out -A and the --per- options");
 	struct counter_options options = {
 		.inherits = !target->no_inherit,
 		.starts_on_exec = run->target.is_command && !plan->delay,
 		.explains = plan->explains,
 	};
-	if (plan->pairs_cgroups && has_scope_for_each(&run->target, &target->cgroups))
+	if (plan->pairs_cgroups)
 		options.cgroup_of_event = target->cgroups.items;
 	return counters_open(&run->counters, plan->ledger, plan->events, &run->target, &options);
 }
