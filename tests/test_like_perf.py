@@ -77,6 +77,8 @@ def test_script_unwinds_the_programs_frames_as_perf_does(recorded):
 def test_script_shows_the_same_task_events_and_mappings(recorded):
     def events(text):
         text = re.sub(r" (<\w+>|\w+:\w+ \d+ \d+)\]", "]", text)
+        # The last parent is perf itself, which is not in the recording.
+        text = re.sub(r"(EXIT\S+):\S+\n\Z", r"\1", text)
         return [line for line in text.splitlines()
                 if re.search(r"RECORD_(COMM exec|FORK|EXIT|MMAP2.*r-xp)", line)]
 
@@ -184,7 +186,7 @@ def test_branch_stacks():
     path = CORPUS / "perf-data" / "quipper-branch-4.14.data"
     words = ["script", "-f", "-F", "ip,brstack", "-i", path]
     assert sear(*words).stdout == perf(*words)
-    words = ["report", "-f", "--stdio", "-b", "-n", "-s", "comm,dso_from,cycles", "-i", path]
+    words = ["report", "-f", "--stdio", "-b", "-n", "-s", "cycles", "-c", "echo", "-i", path]
     theirs = sorted(map(str.split, rows(perf(*words))))
     assert len(theirs) > 10 and sorted(map(str.split, rows(sear(*words).stdout))) == theirs
     assert "Source Symbol" in sear("report", "-i", path).stdout

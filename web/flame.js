@@ -4,7 +4,7 @@
 
 	// src/view/flame_svg.c has the same figures.
 	const MARGIN = 12, ROW = 18, HEADER = 64, FOOTER = 34, CHARACTER = 6.65, INSET = 4;
-	const MIN_WIDTH = 0.5;
+	const MIN_WIDTH = 0.5, MIN_ROWS = 6;
 	const SVG = "http://www.w3.org/2000/svg", HTML = "http://www.w3.org/1999/xhtml";
 
 	/** @typedef {{ name: string, look: string, weight: number, matches: boolean }} Label */
@@ -77,6 +77,7 @@
 	}
 
 	const frames = readFrames(), root = frames[0];
+	const allRows = frames.reduce((most, frame) => Math.max(most, frame.depth + 1), MIN_ROWS);
 	const svg = document.documentElement, drawn = byId("frames");
 	const controlsBox = add(byId("header"), SVG, "foreignObject", { y: 8, height: 32 });
 	const controls = add(controlsBox, HTML, "div", { id: "controls" });
@@ -145,7 +146,8 @@
 			i = isShown ? i + 1 : frame.end;
 		}
 		height = HEADER + rows * ROW + FOOTER;
-		if (window.top === window) height = Math.max(height, window.innerHeight);
+		// The root stays in its place through every zoom, as far as the window allows.
+		height = Math.max(height, Math.min(window.innerHeight, HEADER + allRows * ROW + FOOTER));
 		svg.setAttribute("height", `${height}`);
 		controlsBox.setAttribute("width", `${width - MARGIN}`);
 		drawn.replaceChildren();

@@ -7,6 +7,8 @@
 struct walker {
 	struct amount amount;
 	u32 node;
+	u32 position; /* of a frame in the node */
+	u32 limit; /* the last position of the node, in the direction of the walk */
 	u32 label : 31;
 	u32 only_ends : 1; /* towards callees it follows just its ends, or else all but them */
 	u32 first_end, last_end; /* the seeds' ends under the node; the last is excluded */
@@ -23,6 +25,7 @@ struct pending_node {
 
 struct graph_work {
 	const struct call_node *nodes;
+	const u32 *labels;
 	const struct graph_seeds *seeds;
 	const struct graph_options *options;
 	VECTOR(struct walker) walkers, stepped;
@@ -59,6 +62,8 @@ static inline struct walker walker_at(const struct graph_seeds *seeds,
 	return (struct walker){
 		.amount = around->only_ends ? own : amount_minus(nodes[node].total, own),
 		.node = node,
+		.position = nodes[node].first,
+		.limit = nodes[node].last,
 		.only_ends = around->only_ends,
 		.first_end = first,
 		.last_end = last,
@@ -69,26 +74,38 @@ static inline void add_stepped(struct graph_work *work, struct walker walker)
 {
 	if (amount_is_empty(walker.amount))
 		return;
-	u32 label = work->nodes[walker.node].label;
+	u32 label = work->labels[walker.position];
 	walker.label = work->options->relabel ? work->options->relabel[label] : label;
 	vector_push(&work->stepped, walker);
 }
 
-static inline void step_to_callees(struct graph_work *work, const struct walker *walker)
+static struct walker walker_from_end(const struct call_node *nodes, u32 node, struct amount amount)
 {
-	call_tree_each_child(child, work, walker->node)
-		add_stepped(work, walker_at(work->seeds, work->nodes, child, walker));
+	return (struct walker){ amount, node, nodes[node].last, nodes[node].first };
 }
 
-static inline void step_to_caller(struct graph_work *work, const struct walker *walker)
+static inline void step_to_callees(struct graph_work *work, struct walker walker)
 {
-	u32 parent = work->nodes[walker->node].parent;
-	if (parent == work->seeds->root)
+	if (walker.position++ < walker.limit) {
+		add_stepped(work, walker);
 		return;
-	if (work->stepped.count && vector_last(&work->stepped)->node == parent)
-		amount_add(&vector_last(&work->stepped)->amount, walker->amount);
+	}
+	call_tree_each_child(child, work, walker.node)
+		add_stepped(work, walker_at(work->seeds, work->nodes, child, &walker));
+}
+
+static inline void step_to_caller(struct graph_work *work, struct walker walker)
+{
+	if (walker.position-- == walker.limit) {
+		u32 parent = work->nodes[walker.node].parent;
+		if (parent == work->seeds->root)
+			return;
+		walker = walker_from_end(work->nodes, parent, walker.amount);
+	}
+	if (work->stepped.count && vector_last(&work->stepped)->position == walker.position)
+		amount_add(&vector_last(&work->stepped)->amount, walker.amount);
 	else
-		add_stepped(work, (struct walker){ walker->amount, parent });
+		add_stepped(work, walker);
 }
 
 static struct amount gather_children(struct graph_work *work, u32 parent)
@@ -174,9 +191,9 @@ static void grow(struct graph *graph)
 		const struct walker *walker = work->walkers.items + next.first_walker;
 		for (size_t i = 0; i < next.walker_count; i++) {
 			if (work->options->towards_callers)
-				step_to_caller(work, &walker[i]);
+				step_to_caller(work, walker[i]);
 			else
-				step_to_callees(work, &walker[i]);
+				step_to_callees(work, walker[i]);
 		}
 		u32 index = graph->nodes.count;
 		struct graph_node node = { next.total, queue_children(work, index),
@@ -200,6 +217,7 @@ static struct graph_work *begin(struct graph *graph, const struct call_tree *tre
 	graph->nodes.count = 0;
 	graph->work->walkers.count = 0;
 	graph->work->nodes = tree->nodes;
+	graph->work->labels = tree->labels;
 	graph->work->seeds = seeds;
 	graph->work->options = options;
 	return graph->work;
@@ -211,17 +229,19 @@ void call_graph_of_tree(struct graph *graph, const struct call_tree *tree,
 	static const struct graph_seeds none;
 	struct graph_work *work = begin(graph, tree, &none, options);
 	if (!options->towards_callers)
-		step_to_callees(work, &(struct walker){ 0 });
+		step_to_callees(work, (struct walker){ 0 });
 	for (u32 node = 1; options->towards_callers && node < tree->count; node++)
-		add_stepped(work, (struct walker){ call_tree_self(tree, node), node });
+		add_stepped(work, walker_from_end(tree->nodes, node, call_tree_self(tree, node)));
 	grow(graph);
 }
 
 static struct walker visitor(const struct graph_seeds *seeds, const struct call_node *nodes,
 			     size_t visit)
 {
-	return walker_at(seeds, nodes, seeds->visits[visit],
-			 &(struct walker){ .last_end = seeds->end_count });
+	struct walker walker = walker_at(seeds, nodes, seeds->visits[visit].node,
+					 &(struct walker){ .last_end = seeds->end_count });
+	walker.position = seeds->visits[visit].first;
+	return walker;
 }
 
 /* In a recursion, a sample is drawn from its outermost visit. */
@@ -232,11 +252,11 @@ static void seed_towards_callees(struct graph_work *work)
 			      .only_ends = true,
 			      .last_end = seeds->end_count };
 	if (seeds->end_count)
-		step_to_callees(work, &own);
+		step_to_callees(work, own);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
-		if (seeds->visits[i] < covered)
+		if (seeds->visits[i].node < covered)
 			continue;
-		covered = work->nodes[seeds->visits[i]].end;
+		covered = work->nodes[seeds->visits[i].node].end;
 		add_stepped(work, visitor(seeds, work->nodes, i));
 	}
 }
@@ -247,20 +267,22 @@ static void seed_towards_callers(struct graph_work *work)
 	const struct graph_seeds *seeds = work->seeds;
 	AUTO_VECTOR VECTOR(struct walker) open = { 0 };
 	for (size_t i = 0; i <= seeds->visit_count; i++) {
-		u32 node = i < seeds->visit_count ? seeds->visits[i] : UINT32_MAX;
+		u32 node = i < seeds->visit_count ? seeds->visits[i].node : UINT32_MAX;
 		while (open.count && work->nodes[vector_last(&open)->node].end <= node)
 			add_stepped(work, open.items[--open.count]);
 		if (i == seeds->visit_count)
 			break;
 		struct walker walker = visitor(seeds, work->nodes, i);
+		walker.position = seeds->visits[i].last;
+		walker.limit = work->nodes[node].first;
 		if (open.count)
 			vector_last(&open)->amount =
 				amount_minus(vector_last(&open)->amount, walker.amount);
 		vector_push(&open, walker);
 	}
 	for (size_t i = 0; i < seeds->end_count; i++)
-		add_stepped(work,
-			    (struct walker){ sum_of_ends(seeds, i, i + 1), seeds->ends[i].node });
+		add_stepped(work, walker_from_end(work->nodes, seeds->ends[i].node,
+						  sum_of_ends(seeds, i, i + 1)));
 }
 
 void call_graph_of_seeds(struct graph *graph, const struct call_tree *tree,
@@ -278,9 +300,9 @@ struct amount graph_seeds_total(const struct graph_seeds *seeds, const struct ca
 {
 	struct amount total = sum_of_ends(seeds, 0, seeds->end_count);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
-		if (seeds->visits[i] < covered)
+		if (seeds->visits[i].node < covered)
 			continue;
-		covered = tree->nodes[seeds->visits[i]].end;
+		covered = tree->nodes[seeds->visits[i].node].end;
 		amount_add(&total, visitor(seeds, tree->nodes, i).amount);
 	}
 	return total;

@@ -32,6 +32,11 @@ struct call_end {
 	u32 node;
 };
 
+/* A node that has the entry, and the positions at which it first and last does. */
+struct call_visit {
+	u32 node, first, last;
+};
+
 /* The places of one entry under the node `root`, which the graph leaves out. Both are ascending. */
 struct graph_seeds {
 	u32 root;
@@ -39,7 +44,7 @@ struct graph_seeds {
 	const struct call_end *ends;
 	size_t end_count;
 	/* Where it is on a stack. Other samples are drawn from there on. */
-	const u32 *visits;
+	const struct call_visit *visits;
 	size_t visit_count;
 };
 

@@ -1,12 +1,16 @@
 /*
  * Stacks merged from the root down by label, with inlined frames unfolded. What a label means is
- * the caller's choice: a function, a name, a line. Nodes are in preorder, so a subtree is a range:
+ * the caller's choice: a function, a name, a line.
  *
- *   0 (all)                  the children of N:
- *   |- 1 main   end 4          for (child = N + 1; child < nodes[N].end; child = nodes[child].end)
- *   |  |- 2 f   end 3
- *   |  `- 3 g   end 4        The order of siblings follows ids, so sort them before showing them.
- *   `- 4 worker end 5
+ * A few deep recursions can hold most of a profile's frames, so a node is a whole chain of frames
+ * in which nothing forks or ends, and a frame costs only its label. Nodes are in preorder, which
+ * makes a subtree a range. Siblings are in the order of ids: sort them before showing them.
+ *
+ *   node 0                       end 5
+ *   |- node 1  _start, main      end 4
+ *   |  |- node 2  f, g, g, g     end 3
+ *   |  `- node 3  h              end 4
+ *   `- node 4  clone, worker     end 5
  */
 #pragma once
 
@@ -15,7 +19,7 @@
 
 struct call_node {
 	struct amount total; /* with everything that it called */
-	u32 label;
+	u32 first, last; /* the positions of its outermost and innermost frames in `labels` */
 	u32 parent;
 	u32 end;
 };
@@ -23,13 +27,15 @@ struct call_node {
 struct call_tree {
 	struct call_node *nodes;
 	size_t count;
+	u32 *labels; /* node 0 has the one label 0 */
 };
 
 /* One stack to put into a tree. */
 struct call_path {
 	struct amount amount;
 	u32 stack;
-	u32 root; /* the label of a node above the stack, such as its thread; 0 for none */
+	u32 root; /* the label of a one-frame node above the stack, such as its thread; 0 for none
+		   */
 	u32 node; /* set by call_tree_init(): where it ends */
 };
 

@@ -80,9 +80,12 @@ static void describe_labels(struct flame *flame, const struct profile *profile,
 	AUTO_FREE u32 *counted_until = NEW_ARRAY(u32, flame->labels.count);
 	for (u32 i = 0; i < tree->count; i++) {
 		const struct call_node *node = &tree->nodes[i];
-		if (i >= counted_until[node->label]) {
-			flame->labels.items[node->label].weight += node->total.weight;
-			counted_until[node->label] = node->end;
+		for (const u32 *label = tree->labels + node->first;
+		     label <= tree->labels + node->last; label++) {
+			if (i >= counted_until[*label]) {
+				flame->labels.items[*label].weight += node->total.weight;
+				counted_until[*label] = node->end;
+			}
 		}
 	}
 }

@@ -198,50 +198,80 @@ static void find_ends(struct builder *builder)
 	}
 }
 
+struct found_visit {
+	struct call_visit visit;
+	u32 entry; /* plus 1; 0 if it is hidden */
+};
+
+struct visit_search {
+	VECTOR(struct found_visit) found;
+	u32_vector newest; /* by entry plus 1: its latest visit, plus 1 */
+	struct seen_label {
+		u32 root, entry; /* its entry under this root */
+		u32 node, visit; /* its visit in this node */
+	} * labels;
+};
+
+static void search_node(struct builder *builder, struct visit_search *search, u32 root, u32 node)
+{
+	const struct table *table = builder->table;
+	const struct call_node *nodes = table->tree.nodes;
+	const u32 *labels = table->tree.labels;
+	for (u32 position = nodes[node].first, last = nodes[node].last; position <= last;
+	     position++) {
+		struct seen_label *seen = &search->labels[labels[position]];
+		if (seen->node != node) {
+			if (seen->root != root)
+				seen->entry = find_entry(builder, labels[nodes[root].first],
+							 table->places.items[labels[position]]);
+			u32 *newest = vector_at(&search->newest, seen->entry);
+			if (!*newest || search->found.items[*newest - 1].visit.node != node) {
+				vector_push(
+					&search->found,
+					(struct found_visit){ { node, position }, seen->entry });
+				*newest = search->found.count;
+			}
+			*seen = (struct seen_label){ root, seen->entry, node, *newest - 1 };
+		}
+		search->found.items[seen->visit].visit.last = position;
+	}
+}
+
 static void find_visits(struct builder *builder)
 {
 	struct table *table = builder->table;
-	const struct call_node *nodes = table->tree.nodes;
-	AUTO_FREE u32 *entry_of_node = NEW_ARRAY(u32, table->tree.count);
-	AUTO_FREE struct seen {
-		u32 root, entry;
-	} *seen = NEW_ARRAY(struct seen, table->places.count);
-	u32_vector starts = {
-		0
-	}; /* by entry plus 1: first a count, then where its next visit goes */
-	call_tree_each_child(root, &table->tree, 0)
-	{
-		for (u32 node = root + 1; node < nodes[root].end; node++) {
-			u32 label = nodes[node].label;
-			if (seen[label].root != root)
-				seen[label] =
-					(struct seen){ root,
-						       find_entry(builder, nodes[root].label,
-								  table->places.items[label]) };
-			entry_of_node[node] = seen[label].entry;
-			++*vector_at(&starts, seen[label].entry);
-		}
-	}
-	table->visits = NEW_ARRAY(u32, table->tree.count);
-	for (size_t id = 1, used = 0; id < starts.count; id++) {
+	struct visit_search search = { .labels =
+					       NEW_ARRAY(struct seen_label, table->places.count) };
+	vector_reserve(&search.found, 4 * table->tree.count);
+	call_tree_each_child(root, &table->tree, 0) for (u32 node = root + 1;
+							 node < table->tree.nodes[root].end; node++)
+		search_node(builder, &search, root, node);
+
+	AUTO_FREE u32 *next = NEW_ARRAY(u32, table->entries.count + 1);
+	vector_each(found, &search.found)
+		next[found->entry]++;
+	table->visits = reallocate(NULL, search.found.count, sizeof *table->visits);
+	for (size_t id = 1, used = 0; id <= table->entries.count; id++) {
 		struct graph_seeds *seeds = &table->entries.items[id - 1].seeds;
 		seeds->visits = table->visits + used;
-		seeds->visit_count = starts.items[id];
-		starts.items[id] = used;
+		seeds->visit_count = next[id];
+		next[id] = used;
 		used += seeds->visit_count;
 	}
-	for (u32 node = 1; node < table->tree.count; node++)
-		if (entry_of_node[node])
-			table->visits[starts.items[entry_of_node[node]]++] = node;
-	vector_deinit(&starts);
+	vector_each(found, &search.found)
+		if (found->entry)
+			table->visits[next[found->entry]++] = found->visit;
+	vector_deinit(&search.found);
+	vector_deinit(&search.newest);
+	free(search.labels);
 }
 
 static void find_roots(struct builder *builder)
 {
 	struct table *table = builder->table;
 	AUTO_FREE u32 *root_of_group = NEW_ARRAY(u32, builder->links.count);
-	call_tree_each_child(root, &table->tree, 0) root_of_group[table->tree.nodes[root].label] =
-		root;
+	call_tree_each_child(root, &table->tree, 0)
+		root_of_group[table->tree.labels[table->tree.nodes[root].first]] = root;
 	hash_map_each(pair, &builder->entry_ids)
 		table->entries.items[pair->value - 1].seeds.root = root_of_group[pair->key >> 32];
 }

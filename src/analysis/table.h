@@ -36,7 +36,7 @@ struct table {
 	u32 *graph_labels;
 	VECTOR(struct cell) cells;
 	struct call_end *ends;
-	u32 *visits;
+	struct call_visit *visits;
 };
 
 /* Every frame must be named. The table lasts as long as the profile and the keys. */

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "cmd/console.h"
-#include "cmd/recording.h"
 #include "profile/verdict.h"
 
 #define POOR_PERCENT 90
@@ -113,6 +112,8 @@ void reading_print_gaps(const struct profile *profile)
 	bool is_cut = verdict.has_stacks &&
 		      percent_of(verdict.whole_stacks, verdict.samples) < POOR_PERCENT;
 	bool is_unnamed = percent_of(verdict.named_frames, verdict.frames) < POOR_PERCENT;
+	AUTO_OUTPUT struct output notes = output_to(STDERR_FILENO, "standard error");
 	if (verdict.samples && (verdict.lost || verdict.throttles || is_cut || is_unnamed))
-		recording_print_verdict(profile);
+		verdict_write(&verdict, "sear: ", &notes);
+	error_destroy(output_flush(&notes));
 }

@@ -44,11 +44,12 @@ const struct namer folded_marked_names = { name_function, name_thread };
  * them: "a", "a.b", "a;b".
  */
 struct step {
-	struct bytes name;
+	struct bytes name; /* of the node's first frame */
 	size_t prefix_size;
 	u64 value;
 	u32 node;
-	char next; /* what follows the name: '\0' for its own line, ';' for its callees' */
+	char next; /* what follows the name: ';', or '\0' at the end of a stack */
+	bool is_own_line;
 };
 
 typedef VECTOR(struct step) step_stack;
@@ -62,7 +63,7 @@ static int compare_steps_backwards(const void *left, const void *right)
 		return order;
 	u8 after_a = a->name.size > shared ? a->name.data[shared] : a->next;
 	u8 after_b = b->name.size > shared ? b->name.data[shared] : b->next;
-	return COMPARE(after_a, after_b);
+	return after_a != after_b ? COMPARE(after_a, after_b) : b->is_own_line - a->is_own_line;
 }
 
 static void push_children(step_stack *steps, const struct call_tree *tree,
@@ -73,11 +74,14 @@ static void push_children(step_stack *steps, const struct call_tree *tree,
 	call_tree_each_child(node, tree, parent)
 	{
 		struct amount self = call_tree_self(tree, node);
-		struct step step = { names->strings.items[tree->nodes[node].label], prefix_size,
-				     counts_samples ? self.samples : self.weight, node };
+		const struct call_node *chain = &tree->nodes[node];
+		struct step step = { names->strings.items[tree->labels[chain->first]], prefix_size,
+				     counts_samples ? self.samples : self.weight,      node,
+				     chain->first < chain->last ? ';' : '\0',	       true };
 		if (!amount_is_empty(self))
 			vector_push(steps, step);
 		step.next = ';';
+		step.is_own_line = false;
 		if (tree->nodes[node].end > node + 1)
 			vector_push(steps, step);
 	}
@@ -116,13 +120,16 @@ void folded_write(struct output *out, const struct profile *profile, const struc
 	while (steps.count && !out->failure) {
 		struct step step = steps.items[--steps.count];
 		line.size = step.prefix_size;
-		output_bytes(&line, step.name.data, step.name.size);
-		if (step.next) {
-			output_char(&line, step.next);
+		for (u32 at = tree.nodes[step.node].first; at <= tree.nodes[step.node].last; at++) {
+			struct bytes name = names.strings.items[tree.labels[at]];
+			output_bytes(&line, name.data, name.size);
+			output_char(&line, ';');
+		}
+		if (!step.is_own_line) {
 			push_children(&steps, &tree, &names, step.node, line.size, counts_samples);
 			continue;
 		}
-		output_bytes(out, line.data, line.size);
+		output_bytes(out, line.data, line.size - 1);
 		folded_write_count(out, &profile->events.items[event], step.value);
 	}
 }
