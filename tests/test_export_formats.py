@@ -111,6 +111,7 @@ def read_back(name, path, *flags):
     return stacks
 
 
+@pytest.mark.pipeline
 @pytest.mark.parametrize("flags", [[], ["--samples"]])
 @pytest.mark.parametrize("name", READERS)
 def test_holds_the_same_stacks_as_folded(name, flags, recording):

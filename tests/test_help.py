@@ -37,7 +37,8 @@ def with_negations(flags):
 
 def page_of(command):
     """Its page, and the pages of options that several commands share if it links to them."""
-    text = (PAGES / f"{command}.md").read_text()
+    path = PAGES / f"{command}.md"
+    text = path.read_text() if path.exists() else ""
     linked = [PAGES / name for name in re.findall(r"\]\(([\w./-]+\.md)(?:#[\w-]+)?\)", text)]
     return text, "".join(path.read_text() for path in linked if path.exists())
 

@@ -109,6 +109,7 @@ def under_both(script, recording, *arguments):
     return sear(*flags).stdout, re.sub(r"\AInstall the .*?\n\n", "", theirs, flags=re.S)
 
 
+@pytest.mark.pipeline
 @pytest.mark.parametrize("recording, expected", [("traced", "sched_switch"), ("sampled", "begin")])
 @pytest.mark.parametrize("name, text", [("user.py", PYTHON), ("user.pl", PERL)], ids=["py", "pl"])
 def test_a_script_prints_what_it_does_under_perf(name, text, recording, expected, request):

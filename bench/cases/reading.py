@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Iterator
 
 from bench import inputs
-from bench.harness import (SEAR, Row, Unavailable, Word, case, duration, measure, peak_heap_mb,
-                           pipeline, speedup)
+from bench.harness import (SEAR, Row, Unavailable, Word, case, duration, measure, measure_in_turn,
+                           peak_heap_mb, pipeline, speedup)
 
 # Debian has flamegraph.pl, in Devel::NYTProf, but not stackcollapse-perf.pl. perf's own stands in.
 STACKCOLLAPSE = Path("/usr/lib/perf-core/scripts/python/stackcollapse.py")
@@ -42,7 +42,7 @@ def report_dwarf() -> Iterator[Row]:
 def flame_dwarf() -> Iterator[Row]:
     path = inputs.dwarf_perf_data()
     what = "DWARF perf.data to a flame graph"
-    flame, report = measure(*sear_flame(path)), measure(*sear_report(path))
+    flame, report = measure_in_turn([sear_flame(path), sear_report(path)], rounds=7)
     yield Row(what, duration(flame.seconds), f"sear report: {duration(report.seconds)}",
               flame.seconds / report.seconds, at_most=1.3)
     for script in [STACKCOLLAPSE, FLAMEGRAPH]:

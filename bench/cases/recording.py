@@ -60,7 +60,8 @@ def overhead() -> Iterator[Row]:
     bare, sear, perf = (timing.cpu_seconds for timing in measure_in_turn([
         program,
         [SEAR, *flags, "-o", "deep.sear", "--", *program],
-        [inputs.program("perf"), *flags, "--call-graph", "dwarf", "-o", "deep.data", "--", *program],
+        [inputs.program("perf"), *flags, "--call-graph", "dwarf", "-o", "deep.data", "--",
+         *program],
     ], rounds=5))
     yield Row("CPU of recorder and program at 999 Hz, over the bare program's",
               f"{sear:.2f} s over {bare:.2f} s", f"perf with DWARF: {perf / bare:.2f}x",
@@ -69,6 +70,6 @@ def overhead() -> Iterator[Row]:
 
 @case("record-start")
 def start() -> Iterator[Row]:
-    yield speedup("record -- true", measure(SEAR, "record", "-o", "true.sear", "--", "true"), "perf",
-                  measure(inputs.program("perf"), "record", "-o", "true.data", "--", "true"),
+    yield speedup("record -- true", measure(SEAR, "record", "-o", "true.sear", "--", "true"),
+                  "perf", measure(inputs.program("perf"), "record", "-o", "true.data", "--", "true"),
                   at_least=15)
