@@ -79,6 +79,7 @@ static struct error *finish_file(void *context, struct profile *profile)
 struct recording_hooks destination_hooks(struct destination *destination)
 {
 	return (struct recording_hooks){ .started = install_file,
+					 .keeps_perf_maps = destination->perf != NULL,
 					 .wrap = destination->keeps_stacks ? keep_stacks : NULL,
 					 .finished = finish_file,
 					 .context = destination,

@@ -9,6 +9,7 @@
 #include "os/event_parse.h"
 #include "pipeline/pipeline.h"
 #include "profile/verdict.h"
+#include "runtime/jit/environment.h"
 
 #define COMMAND_GRACE_TIME (2 * NS_PER_SECOND)
 #define COMMAND_POLL_US 2000
@@ -143,15 +144,31 @@ static struct error *record_source(struct source *source, const struct recording
 	return error;
 }
 
+static struct error *prepare_command(const struct recording_options *options,
+				     const struct recording_hooks *hooks, struct child *child,
+				     struct asked_maps *asked)
+{
+	const struct target *target = &options->target;
+	bool only_keeps_time = target->pids.count || target->tids.count || target->user ||
+			       target->cgroups.count || target->container;
+	CLEANUP(text_vector_deinit) text_vector environment = { 0 };
+	if (!options->no_runtime_env && !only_keeps_time)
+		*asked = jit_environment(target->command, &environment);
+	TRY(child_prepare(child, target->command,
+			  &(struct child_options){ hooks->stdout_to_stderr, &environment }));
+	asked->are_kept = hooks->keeps_perf_maps;
+	asked->command_pid = child->pid;
+	return NULL;
+}
+
 static struct error *record_target(struct recording_options *options, struct invocation *call,
 				   const struct recording_hooks *hooks, event_list *events,
 				   struct profile *profile, struct sink *sink)
 {
 	struct child child = { 0 };
+	struct asked_maps asked = { 0 };
 	if (options->target.command)
-		TRY(child_prepare(
-			&child, options->target.command,
-			&(struct child_options){ .stdout_to_stderr = hooks->stdout_to_stderr }));
+		TRY(prepare_command(options, hooks, &child, &asked));
 	struct source *source = NULL;
 	struct error *error =
 		sampler_create(&options->sampler, events, &options->target, &child, &source);
@@ -159,6 +176,7 @@ static struct error *record_target(struct recording_options *options, struct inv
 		child_deinit(&child);
 		return error;
 	}
+	source->asked_maps = asked;
 	note_command_line(call->argv, &source->facts);
 	struct sigaction before[ARRAY_SIZE(stop_signals)];
 	catch_stop_signals(before);

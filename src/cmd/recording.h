@@ -11,6 +11,7 @@ struct recording_options {
 	struct sampler_options sampler;
 	text_vector events; /* the -e texts */
 	bool quiet;
+	bool no_runtime_env;
 };
 
 /* -e, -F, -c, -g, --call-graph, -m, -D and -q, for a group at a struct recording_options. */
@@ -34,6 +35,7 @@ struct recording_hooks {
 	struct error *(*finished)(void *context, struct profile *profile);
 	void *context;
 	bool stdout_to_stderr; /* for the command's own output */
+	bool keeps_perf_maps; /* the output is one that perf reads them with */
 	bool hides_progress; /* the caller owns the terminal */
 };
 

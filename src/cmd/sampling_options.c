@@ -62,6 +62,8 @@ const struct option sampling_options[] = {
 	  "each CPU's ring, in pages or as 8M" },
 	{ 'D', "delay", "MS", option_milliseconds, FIELD(sampler.delay),
 	  "begin sampling this long after the start" },
+	{ 0, "no-runtime-env", NULL, option_flag, FIELD(no_runtime_env),
+	  "do not ask Node and Python, by their environment, to name their code" },
 	{ 'q', "quiet", NULL, option_flag, FIELD(quiet), "print no progress and no verdict" },
 	{ 0 },
 };

@@ -7,6 +7,13 @@
 #include "event/facts.h"
 #include "event/record.h"
 
+/* Which runtimes sear has asked, through a command's environment, to write their perf maps. */
+struct asked_maps {
+	bool of_node, of_python;
+	bool are_kept; /* for another tool to read; otherwise they are removed once read */
+	int command_pid;
+};
+
 struct source {
 	/* Complete before the first record is asked for, and unchanged afterwards. */
 	event_list events;
@@ -16,6 +23,7 @@ struct source {
 	 * behind, samples are dropped and counted.
 	 */
 	bool is_live;
+	struct asked_maps asked_maps;
 	/* Read before the first record and again after the last. */
 	fact_list facts;
 

@@ -131,13 +131,14 @@ static int open_mapped(struct opened_files *files, int tid, const struct mapping
 /*
  * Packages replace a file by renaming, which leaves an open one as it was. `cp` and some linkers
  * write over it instead, so a small file outside the system's folders is copied to memory.
+ * A jitdump is not, since it is meant to grow.
  */
 static int safe_from_rewriting(struct opened_files *files, int fd, const char *path)
 {
 	struct stat status;
 	if (fd < 0 || text_starts_with(path, "/usr/") || text_starts_with(path, "/lib") ||
-	    fstat(fd, &status) < 0 || status.st_size > (off_t)LARGEST_COPIED_FILE ||
-	    files->copied_bytes > MOST_COPIED_BYTES)
+	    text_ends_with(path, ".dump") || fstat(fd, &status) < 0 ||
+	    status.st_size > (off_t)LARGEST_COPIED_FILE || files->copied_bytes > MOST_COPIED_BYTES)
 		return fd;
 	AUTO_CLOSE int copy = memfd_create("sear-image", MFD_CLOEXEC);
 	off_t start = 0;

@@ -300,6 +300,13 @@ static void pipeline_deinit(struct pipeline *pipeline, fact_list *facts)
 	pthread_cond_destroy(&pipeline->has_result);
 }
 
+static bool has_monotonic_times(const struct source *source)
+{
+	const struct event *first = source->events.items;
+	return source->events.count && first->attr.use_clockid &&
+	       first->attr.clockid == CLOCK_MONOTONIC;
+}
+
 struct error *pipeline_run(struct source *source, const struct naming_options *naming,
 			   struct profile *profile, struct sink *sink)
 {
@@ -316,7 +323,9 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 		vector_push(&pipeline.code_fields, code_fields_find(event));
 	init_conditions(&pipeline);
 	pipeline.model = model_create(pipeline.images, source->is_live);
-	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live },
+	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live,
+						   has_monotonic_times(source),
+						   source->asked_maps },
 			&pipeline.runtimes);
 	facts_add_all(&profile->facts, &source->facts);
 

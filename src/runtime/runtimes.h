@@ -1,8 +1,7 @@
 /* Notices the runtimes in each process and gives them steppers. */
 #pragma once
 
-#include "event/facts.h"
-#include "event/record.h"
+#include "event/source.h"
 #include "unwind/walk.h"
 
 /* One kind of runtime, for one pipeline. */
@@ -23,6 +22,8 @@ struct runtime_context {
 	struct image_set *images;
 	const struct naming_options *naming;
 	bool is_live; /* else the processes are gone, and their pids mean nothing here */
+	bool has_monotonic_times; /* the samples' clock is CLOCK_MONOTONIC */
+	struct asked_maps asked_maps;
 };
 
 typedef VECTOR(struct runtime *) runtime_list;

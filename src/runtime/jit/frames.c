@@ -1,0 +1,219 @@
+#include "runtime/jit/frames.h"
+
+#include <sys/uio.h>
+
+#include "unwind/unwinder.h"
+#include "unwind/x86_decode.h"
+#include "unwind/x86_flow.h"
+
+#define CODE_WINDOW 192
+#define RSP 4
+#define RBP 5
+#define ENDBR_SIZE 4
+#define LONGEST_HOST_PROLOGUE 128
+#define MOST_HOST_PADDING 16
+
+enum frame_state { FRAME_UNSURE, FRAME_IN_PLACE, FRAME_ABSENT };
+
+static bool is_return_address(const struct walk *walk, u64 pc)
+{
+	const struct mapping *mapping = space_find(walk->space, pc - 1);
+	if (!mapping_is_native(mapping) || walk->arch != &arch_x86_64 ||
+	    !image_tables(mapping->image))
+		return mapping;
+	return x86_follows_call(mapping->image, pc - mapping->bias);
+}
+
+/* Returns through the address at sp + `distance`. Nothing is changed if that is none. */
+static bool return_from(struct walk *walk, u64 distance, u64 fp)
+{
+	u64 slot = walk_sp(walk) + distance;
+	u64 pc;
+	if (!walk_read(walk, slot, &pc) || !is_return_address(walk, pc))
+		return false;
+	walk_return(walk, pc, slot + walk->arch->word_size, fp);
+	return true;
+}
+
+/* The register that a 64-bit mov, lea or arithmetic instruction writes, or -1. */
+static int written_register(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	bool has_immediate = (opcode == 0x81 || opcode == 0x83) && instruction->reg != 7;
+	if (!instruction->is_wide)
+		return -1;
+	if (opcode == 0x8b || opcode == 0x8d || (opcode < 0x38 && opcode % 8 == 3))
+		return instruction->reg;
+	if (has_immediate || opcode == 0x89 || (opcode < 0x38 && opcode % 8 == 1))
+		return instruction->mode == 3 ? instruction->base : -1;
+	return -1;
+}
+
+/* Whether it is `mov rbp, rsp` or `lea rbp, [rsp + N]`, which ends a prologue. */
+static bool sets_frame_pointer(const struct x86_instruction *instruction)
+{
+	if (written_register(instruction) != RBP)
+		return false;
+	if (instruction->opcode == 0x89)
+		return instruction->reg == RSP;
+	return instruction->base == RSP && !instruction->has_index &&
+	       instruction->opcode == (instruction->mode == 3 ? 0x8b : 0x8d);
+}
+
+/* Adds what the instruction does to sp. False if that is not a constant. */
+static bool track_sp(const struct x86_instruction *instruction, s64 *moved)
+{
+	u16 opcode = instruction->opcode;
+	if ((opcode >= 0x50 && opcode <= 0x57) || opcode == 0x68 || opcode == 0x6a ||
+	    (opcode == 0xff && instruction->reg == 6))
+		*moved -= 8;
+	else if ((opcode >= 0x58 && opcode <= 0x5f) || opcode == 0x8f)
+		*moved += 8;
+	else if (written_register(instruction) != RSP)
+		return true;
+	else if ((opcode == 0x81 || opcode == 0x83) && instruction->reg % 5 == 0)
+		*moved += instruction->reg ? -instruction->immediate : instruction->immediate;
+	else
+		return false;
+	return true;
+}
+
+/* A call or `pop rbp` or `leave`, none of which can come without a frame. */
+static bool needs_frame(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	return opcode == 0xe8 || (opcode == 0xff && instruction->reg == 2) || opcode == 0xc9 ||
+	       (opcode == 0x5d && instruction->opcode_register == RBP);
+}
+
+/*
+ * Reads on from the pc. Code that comes to the end of a prologue, or to a return, before anything
+ * that needs a frame has none now; `distance` is then from sp to the return address.
+ */
+static enum frame_state read_ahead(struct bytes code, s64 *distance)
+{
+	*distance = 0;
+	struct x86_instruction instruction;
+	for (u64 at = 0;
+	     at < code.size &&
+	     x86_decode((struct bytes){ code.data + at, code.size - at }, &instruction);) {
+		u16 opcode = instruction.opcode;
+		bool is_jump = opcode == 0xe9 || opcode == 0xeb;
+		if (opcode == 0xc3 || opcode == 0xc2)
+			return FRAME_ABSENT;
+		if (sets_frame_pointer(&instruction)) {
+			*distance += 8 + (opcode == 0x8d ? instruction.displacement : 0);
+			return FRAME_ABSENT;
+		}
+		if (needs_frame(&instruction) || !track_sp(&instruction, distance))
+			return FRAME_IN_PLACE;
+		if ((is_jump && instruction.immediate < 0) || opcode == 0xcc || opcode == 0x0f0b ||
+		    (opcode == 0xff && instruction.reg == 4))
+			break;
+		at += instruction.length + (is_jump ? instruction.immediate : 0);
+	}
+	return FRAME_UNSURE;
+}
+
+static enum frame_state ask_code(const struct walk *walk, struct code_range code, s64 *distance)
+{
+	u8 window[CODE_WINDOW];
+	u64 pc = walk_pc(walk);
+	size_t wanted = code.size ? MIN(code.start + code.size - pc, sizeof window) : sizeof window;
+	const struct iovec local = { window, wanted };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+	const struct iovec remote = { (void *)(uintptr_t)pc, wanted };
+	ssize_t size = process_vm_readv(walk->tid, &local, 1, &remote, 1, 0);
+	return size > 0 ? read_ahead((struct bytes){ window, size }, distance) : FRAME_UNSURE;
+}
+
+/* For a leaf. True if it has no frame at the moment, and has been stepped without one. */
+static bool step_frameless(struct walk *walk, struct code_range code, bool is_live)
+{
+	const struct arch *arch = walk->arch;
+	u64 pc = walk_pc(walk);
+	u64 fp = walk_fp(walk);
+	if (arch->link != NO_REGISTER) {
+		if (pc != code.start || !(walk->registers.known >> arch->link & 1))
+			return false;
+		walk_return(walk, walk->registers.values[arch->link], walk_sp(walk), fp);
+		return true;
+	}
+	s64 distance = 0;
+	enum frame_state state = is_live ? ask_code(walk, code, &distance) : FRAME_UNSURE;
+	if (pc == code.start)
+		return return_from(walk, 0, fp);
+	if (state != FRAME_UNSURE)
+		return state == FRAME_ABSENT && distance >= 0 && return_from(walk, distance, fp);
+	/* Without the code: on the last byte, which is `ret`, or just after `push rbp`. */
+	u64 top;
+	if (pc == code.start + code.size - 1)
+		return return_from(walk, 0, fp);
+	return walk_read(walk, walk_sp(walk), &top) && top == fp && return_from(walk, 8, fp);
+}
+
+enum step jit_step_frame(struct walk *walk, struct code_range code, bool is_live)
+{
+	if (walk->pc_is_exact && step_frameless(walk, code, is_live))
+		return STEP_TO_CALLER;
+	if (walk_step_frame_pointer(walk) == STEP_TO_CALLER)
+		return is_return_address(walk, walk_pc(walk)) ? STEP_TO_CALLER : STEP_FAILED;
+	return STEP_FAILED;
+}
+
+/*
+ *   sub $8, %rsp; call *%rcx; add $8, %rsp; ret       or
+ *   push %rbp; mov %rsp, %rbp; call *%rcx; pop %rbp; ret
+ *
+ * Either may begin with endbr64. They are 11 and 8 bytes long without it.
+ */
+enum step jit_step_trampoline(struct walk *walk, struct code_range code)
+{
+	if (walk->arch != &arch_x86_64)
+		return jit_step_frame(walk, code, false);
+	u64 offset = walk_pc(walk) - code.start;
+	u64 first = code.size == 8 + ENDBR_SIZE || code.size == 11 + ENDBR_SIZE ? ENDBR_SIZE : 0;
+	bool has_word = !walk->pc_is_exact || (offset > first && offset < code.size - 1);
+	u64 fp = walk_fp(walk);
+	if (has_word && fp == walk_sp(walk) && !walk_read(walk, fp, &fp))
+		return STEP_FAILED;
+	return return_from(walk, has_word ? 8 : 0, fp) ? STEP_TO_CALLER : STEP_FAILED;
+}
+
+struct host_function jit_find_php_interpreter(const struct arch *arch, struct image *image)
+{
+	struct host_function host = { image };
+	u64 start;
+	u64 address;
+	if (arch != &arch_x86_64 || !image_find_symbol(image, "execute_ex", &start, &address))
+		return host;
+	for (u64 offset = start; offset < start + LONGEST_HOST_PROLOGUE; offset++) {
+		struct rule rule = rule_compute(arch, image, offset, false);
+		if (rule.kind == RULE_OFFSETS && rule.cfa_register == arch->sp &&
+		    rule.cfa_offset > host.frame_size) {
+			host.offset = offset;
+			host.frame_size = rule.cfa_offset;
+		}
+	}
+	return host;
+}
+
+/* Some builds keep a little stack of their own below the interpreter's frame. */
+enum step jit_step_into_host(struct walk *walk, const struct host_function *host)
+{
+	const struct mapping *home = NULL;
+	vector_each(mapping, &walk->space->mappings)
+		if (mapping->image == host->image)
+			home = mapping;
+	for (u64 padding = 0; home && host->offset && padding <= MOST_HOST_PADDING; padding += 16) {
+		u64 sp = walk_sp(walk) + padding;
+		u64 pc;
+		if (!walk_read(walk, sp + host->frame_size - 8, &pc))
+			return STEP_FAILED;
+		if (mapping_is_native(space_find(walk->space, pc)) && is_return_address(walk, pc)) {
+			walk_return(walk, home->bias + host->offset + 1, sp, walk_fp(walk));
+			return STEP_TO_CALLER;
+		}
+	}
+	return STEP_NOT_MINE;
+}
