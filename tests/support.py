@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,14 @@ def run(*argv, status=0, timeout=120, **options):
 
 def sear(*arguments, **options):
     return run(SEAR, *arguments, **options)
+
+
+def wait_until(condition, what="a condition", timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
 
 
 class Stacks(collections.Counter):
