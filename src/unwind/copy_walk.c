@@ -198,7 +198,12 @@ static enum step step_once(struct walker *walker, const struct mapping *mapping,
 		       mapping_is_native(mapping) ? CODE_NATIVE : CODE_JIT);
 	if (UNLIKELY(!mapping_is_native(mapping)))
 		return step_without_tables(walker, RULE_NO_TABLES);
-	return step_native(walker, mapping->image, offset);
+	bool was_exact = walk->pc_is_exact;
+	enum step step = step_native(walker, mapping->image, offset);
+	/* No call precedes a signal trampoline: the kernel made its first byte the return address. */
+	if (UNLIKELY(step == STEP_TO_CALLER && walk->pc_is_exact && !was_exact))
+		vector_last(walk->frames)->offset++;
+	return step;
 }
 
 static enum step walk_to_end(struct walker *walker)
