@@ -9,8 +9,8 @@ from support import CORPUS, need_corpus, need_program, run, sear
 @pytest.mark.parametrize("flags", [[], ["-v"], ["-F"], ["-g"], ["-F", "--trace-fields"]], ids=str)
 def test_it_prints_what_perf_prints(flags):
     need_program("perf")
-    run("perf", "record", "--no-bpf-event", "-N", "-e", "pair{cpu-clock,faults}:u", "-e", "task-clock/period=99999/",
-        "-k", "mono", "-g", "-o", "perf.data", "true")
+    run("perf", "record", "--no-bpf-event", "-N", "-e", "pair{cpu-clock,faults}:u",
+        "-e", "task-clock/period=99999/", "-k", "mono", "-g", "-o", "perf.data", "true")
     assert sear("evlist", *flags).stdout == run("perf", "evlist", "-i", "perf.data", *flags).stdout
 
 

@@ -3,7 +3,10 @@ import collections
 import gzip
 import os
 import re
+import signal
 import struct
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +14,7 @@ from hypothesis import given, strategies
 
 import perf_file
 from perf_file import PerfFile
-from support import CORPUS, folded, need_corpus, need_program, run, sear
+from support import CORPUS, SEAR, Stacks, folded, need_corpus, need_program, run, sear
 
 # perf 6.1 refuses these. A group of two counters gives two samples for each record.
 WITHOUT_EXPECT = {
@@ -116,18 +119,18 @@ def test_each_counter_of_a_group_weighs_what_it_counted_since_its_last_sample():
                     sample_type=perf_file.USUAL | perf_file.READ,
                     read_format=perf_file.FORMAT_ID | perf_file.FORMAT_GROUP
                     | perf_file.FORMAT_LOST)
-    for time, cycles, faults in [(1000, 100, 5), (2000, 250, 5), (3000, 300, 8)]:
-        data.sample(7, time, [0x10], values=[2, cycles, 100, 0, faults, 101, 0])
+    for when, cycles, faults in [(1000, 100, 5), (2000, 250, 5), (3000, 300, 8)]:
+        data.sample(7, when, [0x10], values=[2, cycles, 100, 0, faults, 101, 0])
     assert samples("-i", "-", fields="event,period", input=data.as_file()) == [
         "100 cycles:", "5 faults:", "150 cycles:", "50 cycles:", "3 faults:"]
 
 
-@pytest.mark.parametrize("time, misc, module", [(500, 0, "/missing/parent"), (0, 0, "[unknown]"),
+@pytest.mark.parametrize("when, misc, module", [(500, 0, "/missing/parent"), (0, 0, "[unknown]"),
                                                 (500, 1 << 13, "[unknown]")])
-def test_only_a_real_fork_inherits_mappings(time, misc, module):
+def test_only_a_real_fork_inherits_mappings(when, misc, module):
     data = PerfFile()
     data.mmap(7, "/missing/parent", 0x400000)
-    data.fork(8, 7, time, misc)
+    data.fork(8, 7, when, misc)
     data.sample(8, 1000, [0x400010])
     assert samples("-i", "-", fields="ip,dso", input=data.as_file()) == [f"400010 ({module})"]
 
@@ -182,18 +185,34 @@ def test_damage_is_an_error_or_a_warning_and_never_a_crash(order, is_pipe, is_co
 def test_fresh_recordings_read_as_perf_reads_them(build, flags):
     need_program("perf")
     event = [] if "-e" in flags else ["-e", "cpu-clock"]
-    run("perf", "record", "--no-bpf-event", "-N", *event, *flags, "-o", "in.data", build("split.c"), 100)
+    run("perf", "record", "--no-bpf-event", "-N", *event, *flags, "-o", "in.data",
+        build("split.c"), 100)
     fields = "comm,tid,time,event,period,ip"
     theirs = run("perf", "script", "-G", "-F", fields, "-i", "in.data").stdout.splitlines()
     assert len(theirs) > 20
     assert samples("-i", "in.data", fields=fields) == [" ".join(line.split()) for line in theirs]
 
 
+def test_ctrl_c_lets_the_recorder_finish_its_pipe(start):
+    stream = two_events().as_pipe()
+    process = start(SEAR, "export", "--samples", "-i", "-", stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process.stdin.write(stream[:-30])
+    process.stdin.flush()
+    status, deadline = Path(f"/proc/{process.pid}/status"), time.monotonic() + 60
+    while not int(re.search(r"SigCgt:\t(\w+)", status.read_text())[1], 16) & 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    process.send_signal(signal.SIGINT)
+    assert Stacks.parse(process.communicate(stream[-30:])[0].decode()).total() == 2
+
+
 def test_the_default_input_is_the_newer_file():
     assert "no profile.sear or perf.data" in sear("export", status=1).stderr
-    for name, stack, time in [("profile.sear", "own", 100), ("perf.data", "perfs", 200)]:
+    for name, stack, when in [("profile.sear", "own", 100), ("perf.data", "perfs", 200)]:
         Path(name).write_text(f"a;{stack} 1\n")
-        os.utime(name, (time, time))
+        os.utime(name, (when, when))
     result = sear("export")
     assert (result.stdout, result.stderr) == ("a;perfs 1\n", "sear: reading perf.data\n")
     os.utime("profile.sear", (300, 300))

@@ -155,8 +155,8 @@ def recordings(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
     program = shutil.copy(build("split.c", "-g", "-fno-omit-frame-pointer"), folder / "a b (c) 1x")
     for name, flag in [("stacks", "-g"), ("flat", "-d")]:
-        run("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 500, "--sample-cpu", flag, "-o",
-            folder / name, program, 100)
+        run("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 500,
+            "--sample-cpu", flag, "-o", folder / name, program, 100)
     return folder
 
 

@@ -99,6 +99,24 @@ bool input_is_profile(const char *path)
 	return is_profile;
 }
 
+static void do_nothing(int number)
+{
+}
+
+/* Ctrl-C ends the recorder at the other end of the pipe, and what it wrote is still wanted. */
+static void outlast_interrupt(struct input_file *file)
+{
+	struct perf_header header = { 0 };
+	perf_header_start(&header, stream_peek(file->stream, PERF_PIPE_HEADER_SIZE));
+	sigaction(SIGINT, NULL, &file->on_interrupt);
+	file->outlasts_interrupt =
+		header.is_pipe && !file->stored.is_file && file->on_interrupt.sa_handler == SIG_DFL;
+	const struct sigaction once = { .sa_handler = do_nothing,
+					.sa_flags = SA_RESETHAND | SA_RESTART };
+	if (file->outlasts_interrupt)
+		sigaction(SIGINT, &once, NULL);
+}
+
 struct error *input_file_open(struct input_file *file, const char *path)
 {
 	*file = (struct input_file){ .name = path, .fd = -1 };
@@ -108,6 +126,7 @@ struct error *input_file_open(struct input_file *file, const char *path)
 	if (!is_profile)
 		return refuse(file, stream_peek(file->stream, MAGIC_SIZE));
 	if (file->kind == ORIGIN_PERF_DATA) {
+		outlast_interrupt(file);
 		TRY(perf_file_open(&file->perf, file->stream, file->folder));
 		file->source = perf_source_create(&file->perf);
 	}
@@ -168,6 +187,8 @@ struct error *input_file_close(struct input_file *file)
 	if (file->source)
 		file->source->destroy(file->source);
 	perf_file_close(&file->perf);
+	if (file->outlasts_interrupt)
+		sigaction(SIGINT, &file->on_interrupt, NULL);
 	struct error *error = file->gunzip ? gunzip_finish(file->gunzip) : NULL;
 	stream_deinit(&file->unpacked);
 	stream_deinit(&file->stored);

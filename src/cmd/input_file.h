@@ -1,6 +1,8 @@
 /* One input, opened and told by its content. Most commands want input_read() instead. */
 #pragma once
 
+#include <signal.h>
+
 #include "cmd/input.h"
 #include "format/perf/source.h"
 #include "format/text/text_file.h"
@@ -18,6 +20,8 @@ struct input_file {
 	int fd;
 	struct stream stored, unpacked;
 	struct gunzip *gunzip;
+	bool outlasts_interrupt;
+	struct sigaction on_interrupt; /* as it was before */
 };
 
 /* The paths that the options name, or the default, with each folder of recordings listed. */

@@ -1,6 +1,7 @@
 #include "format/perf/file.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -143,6 +144,14 @@ bool perf_file_next_part(struct perf_file *file, struct stored_record *record)
 			return true;
 	}
 	return false;
+}
+
+void perf_file_let_go_slowly(struct perf_file *file, size_t size)
+{
+	/* From the start, since a late record brings its page back. */
+	if (file->stream->is_file)
+		madvise((void *)file->contents.data, size, MADV_DONTNEED);
+	file->let_go = size;
 }
 
 void perf_file_close(struct perf_file *file)

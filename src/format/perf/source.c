@@ -154,6 +154,7 @@ static struct error *next_record(struct source *source, struct record *record)
 	for (;;) {
 		const struct queued_record *queued = order_take(&perf->queue);
 		if (LIKELY(queued)) {
+			perf_file_let_go(perf->file, queued->data);
 			if (decode_queued(perf, queued, record))
 				return NULL;
 		} else if (!perf->has_ended) {

@@ -106,7 +106,7 @@ static bool is_extra_column(struct slice word)
 	if (size >= 10 && is_digit(*word.start) && (word.start[4] == '-' || word.start[2] == ':'))
 		return true;
 	for (const char *at = word.start; at < word.end; at++)
-		if (!memchr("KUHGgMESp", *at, 9))
+		if (!strchr("KUHGgMESp", *at))
 			return false;
 	return size > 0 && size <= 3;
 }
