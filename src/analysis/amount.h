@@ -3,6 +3,9 @@
 
 #include "base/types.h"
 
+/* How many items ahead a loop asks for memory that it will miss the cache on. */
+#define PREFETCH_DISTANCE ((size_t)8)
+
 struct amount {
 	u64 samples;
 	u64 weight; /* the sum of their periods */

@@ -190,6 +190,10 @@ static void grow(struct graph *graph)
 		work->walkers.count = next.walkers_in_use;
 		const struct walker *walker = work->walkers.items + next.first_walker;
 		for (size_t i = 0; i < next.walker_count; i++) {
+if (i + PREFETCH_DISTANCE < next.walker_count) {
+__builtin_prefetch(&work->labels[walker[i + PREFETCH_DISTANCE].position]);
+__builtin_prefetch(&work->nodes[walker[i + PREFETCH_DISTANCE].node]);
+}
 			if (work->options->towards_callers)
 				step_to_caller(work, walker[i]);
 			else
@@ -235,6 +239,12 @@ void call_graph_of_tree(struct graph *graph, const struct call_tree *tree,
 	grow(graph);
 }
 
+static inline void prefetch_visit(const struct graph_seeds *seeds, const struct call_node *nodes, size_t visit)
+{
+	if (visit + 2 * PREFETCH_DISTANCE < seeds->visit_count)
+		__builtin_prefetch(&nodes[seeds->visits[visit + 2 * PREFETCH_DISTANCE].node]);
+}
+
 static struct walker visitor(const struct graph_seeds *seeds, const struct call_node *nodes,
 			     size_t visit)
 {
@@ -254,6 +264,7 @@ static void seed_towards_callees(struct graph_work *work)
 	if (seeds->end_count)
 		step_to_callees(work, own);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
+prefetch_visit(seeds, work->nodes, i);
 		if (seeds->visits[i].node < covered)
 			continue;
 		covered = work->nodes[seeds->visits[i].node].end;
@@ -300,6 +311,7 @@ struct amount graph_seeds_total(const struct graph_seeds *seeds, const struct ca
 {
 	struct amount total = sum_of_ends(seeds, 0, seeds->end_count);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
+prefetch_visit(seeds, tree->nodes, i);
 		if (seeds->visits[i].node < covered)
 			continue;
 		covered = tree->nodes[seeds->visits[i].node].end;

@@ -38,6 +38,7 @@ struct builder {
 	u32 *group_of_context, *site_of_function; /* 0 until needed */
 	call_paths paths;
 	u32_vector entry_of_path; /* plus 1; 0 if it is hidden */
+ u32 *entry_of_row; /* likewise */
 };
 
 static u32 find_list(struct builder *builder, struct key_input input, bool of_code)
@@ -107,26 +108,51 @@ static u32 find_entry(struct builder *builder, u32 group, struct location locati
 	return *id = table->entries.count;
 }
 
-static void add_rows(struct builder *builder, bool keeps_paths)
+static void add_row(struct builder *builder, const struct tally_row *row, u32 entry_id, u32 function)
+{
+	struct entry *entry = &builder->table->entries.items[entry_id - 1];
+	amount_add(&entry->self, row->amount);
+	entry->total = entry->self;
+	if (builder->profile->functions.items[function].kind == CODE_KERNEL)
+		entry->kernel_weight += row->amount.weight;
+}
+
+static void add_rows(struct builder *builder)
 {
 	const struct tally *tally = &builder->breakdown->tally;
-	vector_each(row, &tally->rows) {
+	const struct profile *profile = builder->profile;
+	/* In a loop of their own, these cache misses overlap. */
+	AUTO_FREE u32 *functions = reallocate(NULL, tally->rows.count, sizeof(u32));
+	for (size_t i = 0; i < tally->rows.count; i++)
+		functions[i] = frame_function(profile, stack_frame(profile, tally->rows.items[i].stack));
+	for (size_t i = 0; i < tally->rows.count; i++) {
+		const struct tally_row *row = &tally->rows.items[i];
 		if (row_context(tally, row)->event != builder->table->event)
 			continue;
-		u32 group = find_group(builder, row->context);
-		const struct frame *frame = stack_frame(builder->profile, row->stack);
-		u32 id = find_entry(builder, group, frame_own_location(builder->profile, frame));
-		if (id) {
-			struct entry *entry = &builder->table->entries.items[id - 1];
-			amount_add(&entry->self, row->amount);
-			entry->total = entry->self;
-			entry->kernel_weight += frame->kind == CODE_KERNEL ? row->amount.weight : 0;
-		}
-		if (keeps_paths) {
-			vector_push(&builder->paths,
-				    (struct call_path){ row->amount, row->stack, group });
-			vector_push(&builder->entry_of_path, id);
-		}
+		struct location location = { functions[i] };
+		if (builder->table->keys->needs & NEEDS_LINES)
+			location = frame_own_location(profile, stack_frame(profile, row->stack));
+		u32 id = find_entry(builder, find_group(builder, row->context), location);
+		if (id)
+			add_row(builder, row, id, functions[i]);
+		builder->entry_of_row[i] = id;
+	}
+}
+
+static void choose_paths(struct builder *builder)
+{
+	const struct tally *tally = &builder->breakdown->tally;
+	const struct table *table = builder->table;
+	u64 min_weight = (u64)(MIN(builder->options->min_graph_share, 1) * (double)table->total.weight);
+	vector_reserve(&builder->paths, tally->rows.count);
+	for (size_t i = 0; i < tally->rows.count; i++) {
+		const struct tally_row *row = &tally->rows.items[i];
+		u32 id = builder->entry_of_row[i];
+		if (builder->options->children ? row_context(tally, row)->event != table->event :
+						 !id || table->entries.items[id - 1].self.weight < min_weight)
+			continue;
+		vector_push(&builder->paths, (struct call_path){ row->amount, row->stack, builder->group_of_context[row->context] });
+		vector_push(&builder->entry_of_path, id);
 	}
 }
 
@@ -283,7 +309,8 @@ static void add_tree(struct builder *builder)
 	AUTO_FREE u32 *labels = label_locations(
 		table,
 		options->graphs_by_line || (options->children && table->keys->needs & NEEDS_LINES));
-	call_tree_init(&table->tree, table->profile, labels, &builder->paths);
+	choose_paths(builder);
+ call_tree_init(&table->tree, table->profile, labels, &builder->paths);
 	find_ends(builder);
 	if (options->children) {
 		find_visits(builder);
@@ -307,11 +334,11 @@ void table_init(struct table *table, struct profile *profile, const struct break
 		.options = options,
 		.group_of_context = NEW_ARRAY(u32, breakdown->tally.contexts.count + 1),
 		.site_of_function = NEW_ARRAY(u32, profile->functions.count),
+ .entry_of_row = NEW_ARRAY(u32, breakdown->tally.rows.count),
 	};
 	vector_resize(&builder.links, 2);
-	bool needs_tree = options->children || options->graphs;
-	add_rows(&builder, needs_tree);
-	if (needs_tree)
+	add_rows(&builder);
+ if (options->children || options->graphs)
 		add_tree(&builder);
 	for (size_t i = 0; i < table->entries.count; i++)
 		table->entries.items[i].cells = table->cells.items + i * table->keys->count;
@@ -320,6 +347,7 @@ void table_init(struct table *table, struct profile *profile, const struct break
 	id_map_deinit(&builder.entry_ids);
 	free(builder.group_of_context);
 	free(builder.site_of_function);
+ free(builder.entry_of_row);
 	vector_deinit(&builder.paths);
 	vector_deinit(&builder.entry_of_path);
 }

@@ -21,7 +21,8 @@ struct table_options {
 	bool children; /* callers get entries too */
 	bool graphs; /* table_graph() will be used */
 	bool graphs_by_line; /* its frames are lines instead of functions */
-	const struct filter_options *only; /* entries must pass its code filters; may be NULL */
+	double min_graph_share; /* without children, lighter entries get no graph; 0 to 1 */
+ const struct filter_options *only; /* entries must pass its code filters; may be NULL */
 };
 
 struct table {

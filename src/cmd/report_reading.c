@@ -104,6 +104,7 @@ void report_table(struct report *report, u32 event, bool graphs, struct table *t
 		.children = uses_stacks && shows_children(report),
 		.graphs = uses_stacks && graphs && settings->graph.shape != GRAPH_NONE,
 		.graphs_by_line = settings->graph.by_line,
+ .min_graph_share = settings->graph.shape == GRAPH_FRACTAL ? 0 : settings->graph.min_percent / 100,
 		.only = filter_tests_code(filters) ? filters : NULL,
 	};
 	table_init(table, &report->profile, &report->breakdown, event, &options);
