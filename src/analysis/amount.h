@@ -5,6 +5,8 @@
 
 /* How many items ahead a loop asks for memory that it will miss the cache on. */
 #define PREFETCH_DISTANCE ((size_t)8)
+/* gcc drops a call to a function that only prefetches, unless it is inlined first. */
+#define PREFETCHING static inline __attribute__((always_inline)) void
 
 struct amount {
 	u64 samples;

@@ -6,11 +6,11 @@
 
 struct walker {
 	struct amount amount;
-	u32 node;
+	u32 node : 31;
+	u32 only_ends : 1; /* towards callees it follows just its ends, or else all but them */
 	u32 position; /* of a frame in the node */
 	u32 limit; /* the last position of the node, in the direction of the walk */
-	u32 label : 31;
-	u32 only_ends : 1; /* towards callees it follows just its ends, or else all but them */
+	u32 label;
 	u32 first_end, last_end; /* the seeds' ends under the node; the last is excluded */
 };
 
@@ -70,28 +70,34 @@ static inline struct walker walker_at(const struct graph_seeds *seeds,
 	};
 }
 
+static inline void add_stepped_at(struct graph_work *work, const struct walker *walker,
+				  u32 position)
+{
+	__builtin_prefetch(&work->labels[position]);
+	vector_push(&work->stepped, *walker);
+	vector_last(&work->stepped)->position = position;
+}
+
 static inline void add_stepped(struct graph_work *work, struct walker walker)
 {
-	if (amount_is_empty(walker.amount))
-		return;
-	u32 label = work->labels[walker.position];
-	walker.label = work->options->relabel ? work->options->relabel[label] : label;
-	vector_push(&work->stepped, walker);
+	if (!amount_is_empty(walker.amount))
+		add_stepped_at(work, &walker, walker.position);
 }
 
 static struct walker walker_from_end(const struct call_node *nodes, u32 node, struct amount amount)
 {
-	return (struct walker){ amount, node, nodes[node].last, nodes[node].first };
+	return (struct walker){ amount, node, .position = nodes[node].last,
+				.limit = nodes[node].first };
 }
 
-static inline void step_to_callees(struct graph_work *work, struct walker walker)
+static inline void step_to_callees(struct graph_work *work, const struct walker *walker)
 {
-	if (walker.position++ < walker.limit) {
-		add_stepped(work, walker);
+	if (walker->position < walker->limit) {
+		add_stepped_at(work, walker, walker->position + 1);
 		return;
 	}
-	call_tree_each_child(child, work, walker.node)
-		add_stepped(work, walker_at(work->seeds, work->nodes, child, &walker));
+	call_tree_each_child(child, work, walker->node)
+		add_stepped(work, walker_at(work->seeds, work->nodes, child, walker));
 }
 
 static inline void step_to_caller(struct graph_work *work, struct walker walker)
@@ -112,7 +118,10 @@ static struct amount gather_children(struct graph_work *work, u32 parent)
 {
 	struct amount onward = { 0 };
 	work->children.count = 0;
+	const u32 *relabel = work->options->relabel;
 	vector_each(walker, &work->stepped) {
+		u32 label = work->labels[walker->position];
+		walker->label = relabel ? relabel[label] : label;
 		u32 *index = vector_at(&work->child_of_label, walker->label);
 		if (!*index) {
 			vector_push(&work->children, (struct pending_node){ .label = walker->label,
@@ -190,14 +199,13 @@ static void grow(struct graph *graph)
 		work->walkers.count = next.walkers_in_use;
 		const struct walker *walker = work->walkers.items + next.first_walker;
 		for (size_t i = 0; i < next.walker_count; i++) {
-if (i + PREFETCH_DISTANCE < next.walker_count) {
-__builtin_prefetch(&work->labels[walker[i + PREFETCH_DISTANCE].position]);
-__builtin_prefetch(&work->nodes[walker[i + PREFETCH_DISTANCE].node]);
-}
+			if (i + PREFETCH_DISTANCE < next.walker_count)
+				__builtin_prefetch(
+					&work->nodes[walker[i + PREFETCH_DISTANCE].node]);
 			if (work->options->towards_callers)
 				step_to_caller(work, walker[i]);
 			else
-				step_to_callees(work, walker[i]);
+				step_to_callees(work, &walker[i]);
 		}
 		u32 index = graph->nodes.count;
 		struct graph_node node = { next.total, queue_children(work, index),
@@ -233,13 +241,14 @@ void call_graph_of_tree(struct graph *graph, const struct call_tree *tree,
 	static const struct graph_seeds none;
 	struct graph_work *work = begin(graph, tree, &none, options);
 	if (!options->towards_callers)
-		step_to_callees(work, (struct walker){ 0 });
+		step_to_callees(work, &(struct walker){ 0 });
 	for (u32 node = 1; options->towards_callers && node < tree->count; node++)
 		add_stepped(work, walker_from_end(tree->nodes, node, call_tree_self(tree, node)));
 	grow(graph);
 }
 
-static inline void prefetch_visit(const struct graph_seeds *seeds, const struct call_node *nodes, size_t visit)
+PREFETCHING prefetch_visit(const struct graph_seeds *seeds, const struct call_node *nodes,
+			   size_t visit)
 {
 	if (visit + 2 * PREFETCH_DISTANCE < seeds->visit_count)
 		__builtin_prefetch(&nodes[seeds->visits[visit + 2 * PREFETCH_DISTANCE].node]);
@@ -262,9 +271,9 @@ static void seed_towards_callees(struct graph_work *work)
 			      .only_ends = true,
 			      .last_end = seeds->end_count };
 	if (seeds->end_count)
-		step_to_callees(work, own);
+		step_to_callees(work, &own);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
-prefetch_visit(seeds, work->nodes, i);
+		prefetch_visit(seeds, work->nodes, i);
 		if (seeds->visits[i].node < covered)
 			continue;
 		covered = work->nodes[seeds->visits[i].node].end;
@@ -311,7 +320,7 @@ struct amount graph_seeds_total(const struct graph_seeds *seeds, const struct ca
 {
 	struct amount total = sum_of_ends(seeds, 0, seeds->end_count);
 	for (size_t i = 0, covered = 0; i < seeds->visit_count; i++) {
-prefetch_visit(seeds, tree->nodes, i);
+		prefetch_visit(seeds, tree->nodes, i);
 		if (seeds->visits[i].node < covered)
 			continue;
 		covered = tree->nodes[seeds->visits[i].node].end;

@@ -1,5 +1,6 @@
 #include "view/script.h"
 
+#include "analysis/amount.h"
 #include "base/escape.h"
 #include "view/frame_text.h"
 #include "view/header_text.h"
@@ -7,6 +8,9 @@
 #include "view/task_text.h"
 
 #define COMM_WIDTH 16
+/* Past this, the formatted frames are forgotten. */
+#define MAX_KEPT_TEXT (256 * MIB)
+#define PREFETCHED_FRAMES 4
 
 static struct error *prepare_event(struct script *script, const struct profile *profile, u32 id)
 {
@@ -26,6 +30,7 @@ static struct error *prepare_event(struct script *script, const struct profile *
 		*texts = duplicate(&(struct frame_texts){ .text = OUTPUT_IN_MEMORY },
 				   sizeof(struct frame_texts));
 	event->frames = *texts;
+	event->thread_text = event->name_text = OUTPUT_IN_MEMORY;
 	event->is_prepared = true;
 	return NULL;
 }
@@ -38,8 +43,12 @@ static __attribute__((noinline)) void format_frame(const struct script *script,
 	const struct frame *frame = &profile->frames.items[id];
 	struct frame_style style = { event->fields, script->options->full_source_path,
 				     event->steps_back };
+	if (!texts->text.size || texts->text.size > MAX_KEPT_TEXT) {
+		memset(texts->by_frame.items, 0, texts->by_frame.count * sizeof(struct text_span));
+		texts->text.size = 0;
+		output_char(&texts->text, '\0');
+	}
 	size_t start = texts->text.size;
-	output_reserve(&texts->text, 1);
 	/* perf does not mark a frame-pointer chain that ends early. */
 	bool is_hidden = frame->kind == CODE_TRUNCATED && frame->offset == TRUNCATED_CHAIN &&
 			 profile->origin == ORIGIN_PERF_DATA;
@@ -47,14 +56,14 @@ static __attribute__((noinline)) void format_frame(const struct script *script,
 		frame_text_alone(&texts->text, profile, frame, style);
 	else if (!is_hidden)
 		frame_text_in_stack(&texts->text, profile, frame, style);
-	texts->by_frame.items[id] = (struct text_span){ start, texts->text.size - start, true };
+	texts->by_frame.items[id] = (struct text_span){ start, texts->text.size - start };
 }
 
 static inline void write_frame(const struct script *script, const struct script_event *event,
 			       const struct profile *profile, u32 frame)
 {
 	const struct text_span *span = vector_at(&event->frames->by_frame, frame);
-	if (UNLIKELY(!span->is_written))
+	if (UNLIKELY(!span->start))
 		format_frame(script, event, profile, frame);
 	output_bytes(script->out, event->frames->text.data + span->start, span->size);
 }
@@ -121,10 +130,15 @@ static u64 shown_time(struct script *script, u64 time)
 
 /* The fields that samples and task events share. */
 static void write_heading(struct script *script, const struct profile *profile,
-			  const struct script_event *event, const struct sample *sample)
+			  struct script_event *event, const struct sample *sample)
 {
 	struct output *out = script->out;
-	write_thread(out, profile, event, sample->thread);
+	if (event->recent_thread != sample->thread + 1) {
+		event->recent_thread = sample->thread + 1;
+		event->thread_text.size = 0;
+		write_thread(&event->thread_text, profile, event, sample->thread);
+	}
+	output_bytes(out, event->thread_text.data, event->thread_text.size);
 	if (event->fields & SCRIPT_CPU && sample->cpu >= 0) {
 		output_char(out, '[');
 		output_zero_padded(out, sample->cpu, 3);
@@ -168,16 +182,20 @@ static void write_sample(struct script *script, const struct profile *profile,
 			 const struct sample *sample)
 {
 	struct output *out = script->out;
-	const struct script_event *event = &script->events.items[sample->event];
+	struct script_event *event = &script->events.items[sample->event];
 	write_heading(script, profile, event, sample);
 	if (event->fields & SCRIPT_PERIOD) {
 		output_decimal(out, sample->weight, 10);
 		output_char(out, ' ');
 	}
 	if (event->fields & SCRIPT_EVENT) {
-		write_padded(out, profile->events.items[sample->event].name,
-			     script->event_name_width);
-		output_text(out, ": ");
+		if (event->name_text.size < script->event_name_width + 2) {
+			event->name_text.size = 0;
+			write_padded(&event->name_text, profile->events.items[sample->event].name,
+				     script->event_name_width);
+			output_text(&event->name_text, ": ");
+		}
+		output_bytes(out, event->name_text.data, event->name_text.size);
 	}
 	if (sample->payload)
 		write_payload(script, profile, event->fields, sample);
@@ -201,6 +219,25 @@ static void begin(struct script *script, const struct profile *profile)
 	}
 }
 
+/* Each step from a sample to the text of its frames misses the cache, so each is begun early. */
+PREFETCHING prefetch(const struct frame_texts *texts, const struct stack *stacks,
+		     const struct sample *ahead)
+{
+	__builtin_prefetch(&stacks[ahead[3 * PREFETCH_DISTANCE].stack]);
+	u32 far = ahead[2 * PREFETCH_DISTANCE].stack, near = ahead[PREFETCH_DISTANCE].stack;
+	for (size_t i = 0; i < PREFETCHED_FRAMES; i++) {
+		if (stacks[far].frame < texts->by_frame.count)
+			__builtin_prefetch(&texts->by_frame.items[stacks[far].frame]);
+		if (stacks[near].frame < texts->by_frame.count) {
+			struct text_span span = texts->by_frame.items[stacks[near].frame];
+			__builtin_prefetch(texts->text.data + span.start);
+			__builtin_prefetch(texts->text.data + span.start + span.size);
+		}
+		far = stacks[far].parent;
+		near = stacks[near].parent;
+	}
+}
+
 static struct error *write_samples(struct sink *sink, struct profile *profile,
 				   const struct sample *samples, size_t count)
 {
@@ -208,6 +245,9 @@ static struct error *write_samples(struct sink *sink, struct profile *profile,
 	begin(script, profile);
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
 		TRY(prepare_event(script, profile, sample->event));
+		if ((size_t)(samples + count - sample) > 3 * PREFETCH_DISTANCE)
+			prefetch(script->events.items[sample->event].frames, profile->stacks.items,
+				 sample);
 		/* "-F sw:" hides a type of event. */
 		if (script->events.items[sample->event].fields)
 			write_sample(script, profile, sample);
@@ -282,6 +322,10 @@ void script_deinit(struct script *script)
 		free(texts);
 	}
 	pointer_map_deinit(&script->frame_texts);
+	vector_each(event, &script->events) {
+		output_deinit(&event->thread_text);
+		output_deinit(&event->name_text);
+	}
 	vector_deinit(&script->events);
 	address_book_deinit(&script->addresses);
 	trace_formats_deinit(&script->formats);

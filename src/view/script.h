@@ -23,15 +23,15 @@ struct frame_texts {
 };
 
 struct text_span {
-	size_t start;
-	u32 size;
-	bool is_written;
+	u32 start, size; /* `start` is 0 until it is written */
 };
 
 struct script_event {
 	u32 fields;
 	bool is_prepared, shows_stack, steps_back;
 	struct frame_texts *frames;
+	u32 recent_thread; /* plus 1 */
+	struct output thread_text, name_text; /* the fields of that thread, and the event's own */
 };
 
 struct script {
