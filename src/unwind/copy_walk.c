@@ -200,7 +200,7 @@ static enum step step_once(struct walker *walker, const struct mapping *mapping,
 		return step_without_tables(walker, RULE_NO_TABLES);
 	bool was_exact = walk->pc_is_exact;
 	enum step step = step_native(walker, mapping->image, offset);
-	/* No call precedes a signal trampoline: the kernel made its first byte the return address. */
+	/* No call precedes a signal trampoline: the return address is its first byte. */
 	if (UNLIKELY(step == STEP_TO_CALLER && walk->pc_is_exact && !was_exact))
 		vector_last(walk->frames)->offset++;
 	return step;
