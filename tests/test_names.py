@@ -12,6 +12,7 @@ from addresses import (UNKNOWN, Frame, frames_at, place_of, read_stacks, record_
 from support import PROGRAMS, TOOLS, folded, need, need_program, profile, run, sear
 
 INLINING = "names/inlining.c"
+GO = "names/inlining.go"
 LIBC = Path("/lib/x86_64-linux-gnu/libc.so.6")
 
 
@@ -156,12 +157,11 @@ class TestGo:
         need(shutil.which(go), str(go))
         environment = {**os.environ, "CGO_ENABLED": str(int(with_c)), "GOTOOLCHAIN": "local"}
         environment.pop("GOROOT", None)
-        run(go, "build", *flags, "-o", "program", PROGRAMS / "names/inlining.go", env=environment,
-            timeout=600)
+        run(go, "build", *flags, "-o", "program", PROGRAMS / GO, env=environment, timeout=600)
         found = frames_at(stripped("program"), symbols("program")["main.(*wheel).outer"])
-        assert [Frame("main.inner", place_of("names/inlining.go", "in inner")),
-                Frame("main.middle", place_of("names/inlining.go", "calls inner")),
-                Frame("main.(*wheel).outer", place_of("names/inlining.go", "calls middle"))] in found
+        assert [Frame("main.inner", place_of(GO, "in inner")),
+                Frame("main.middle", place_of(GO, "calls inner")),
+                Frame("main.(*wheel).outer", place_of(GO, "calls middle"))] in found
         assert set(read_stacks("--no-inline")) == {"main.(*wheel).outer"}
 
     def test_stripped(self):

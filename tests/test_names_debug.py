@@ -136,11 +136,11 @@ class TestDwarf:
         exported = {name.split("@@")[0]: span for name, span in symbols(LIBC, "-D").items()}
         addresses = [address for name in ["__libc_start_main", "malloc", "getaddrinfo", "qsort_r"]
                      for address in exported[name][::7]]
-        text = run("llvm-symbolizer", "--basenames", "--output-style=GNU", "--addresses", "-e", LIBC,
-                   *map(hex, addresses)).stdout
-        expected = [re.findall(r"^\S+:\d+", block, re.M) for block in re.split("^0x", text, 0, re.M)]
+        text = run("llvm-symbolizer", "--basenames", "--output-style=GNU", "--addresses",
+                   "-e", LIBC, *map(hex, addresses)).stdout
+        expected = [re.findall(r"^\S+:\d+", block, re.M) for block in text.split("\n0x")]
         found = [[frame.place for frame in frames] for frames in frames_at(LIBC, addresses)]
-        assert found == expected[1:] and max(map(len, found)) > 2
+        assert found == expected and max(map(len, found)) > 2
 
     def test_libcs_sections_are_kept_and_checked(self, monkeypatch, tmp_path):
         need_libc_debug_file()
@@ -168,7 +168,7 @@ class TestDwarf:
             damaged = bytearray(content)
             for offset in chance.sample(filled, chance.choice([1, 5, 40])):
                 damaged[offset] = chance.choice([0, 0x7f, 0x80, 0xff, chance.randrange(256)])
-            Path(f"copy{copy}").write_bytes(damaged[:chance.choice([None] * 9 + [len(content) // 2])])
+            Path(f"copy{copy}").write_bytes(damaged if copy % 10 else damaged[:len(content) // 2])
             start = LOAD_ADDRESS + (copy << 24)
             mappings.append(mapping(Path(f"copy{copy}").absolute(), start, 1 << 24))
             addresses += [start + offset for offset in offsets]

@@ -79,8 +79,8 @@ class TestCopies:
 class TestVmlinux:
     @pytest.fixture
     def vmlinux(self, build):
-        return build("names/inlining.c", "-g", "-nostdlib", "-static", "-mcmodel=kernel", "-fno-pie",
-                     f"-Wl,-Ttext={TEXT:#x},--defsym=_text={TEXT:#x},-emain")
+        return build("names/inlining.c", "-g", "-nostdlib", "-static", "-mcmodel=kernel",
+                     "-fno-pie", f"-Wl,-Ttext={TEXT:#x},--defsym=_text={TEXT:#x},-emain")
 
     def record(self, vmlinux, identity):
         record_kernel([address + 0x400000 for address in symbols(vmlinux)["outer"]],
@@ -90,6 +90,10 @@ class TestVmlinux:
         self.record(vmlinux, build_id(vmlinux))
         assert "outer;middle;inner" in read_stacks("--vmlinux", vmlinux)
         assert set(read_stacks()) == {UNKNOWN}
+
+    def test_a_hidden_start_is_pointed_out(self, vmlinux):
+        record_kernel(symbols(vmlinux)["outer"], 0)
+        assert "KASLR" in sear("report", "-k", vmlinux).stderr
 
     def test_another_build_is_refused(self, vmlinux):
         self.record(vmlinux, "12" * 20)

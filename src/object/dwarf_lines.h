@@ -43,4 +43,4 @@ void line_table_deinit(struct line_table *table);
 /* Valid until the next search; NULL if no row covers the address. */
 const struct line_row *line_table_find(struct line_table *table, u64 address);
 /* The whole path of a file by its number, kept in `texts`; or NULL. */
-const char *line_table_path(struct line_table *table, u64 file, struct string_pool *texts);
+const char *line_table_path(struct line_table *table, u64 number, struct string_pool *texts);

@@ -132,10 +132,16 @@ static bool use_given_vmlinux(struct image_state *state, const char *path)
 		elf_file_destroy(file);
 		return false;
 	}
-	if (use_vmlinux(state, file))
-		return true;
-	warning("%s is not used: it is not an uncompressed kernel with symbols", path);
-	return false;
+	if (!use_vmlinux(state, file)) {
+		warning("%s is not used: it is not a readable, uncompressed kernel with symbols",
+			path);
+		return false;
+	}
+	if (!state->spec.start)
+		warning("the kernel's address was hidden from the recording, so names from %s are "
+			"right only if it booted without KASLR",
+			path);
+	return true;
 }
 
 static bool use_installed_vmlinux(struct image_state *state)

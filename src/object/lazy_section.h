@@ -23,7 +23,8 @@ struct lazy_section {
 void lazy_section_init(struct lazy_section *section, const struct elf_file *file, const char *name);
 void lazy_section_deinit(struct lazy_section *section);
 /* Once it has been inflated whole, later runs take it from the private cache under this name. */
-void lazy_section_keep(struct lazy_section *section, const char *name, const struct build_id *owner);
+void lazy_section_keep(struct lazy_section *section, const char *name,
+		       const struct build_id *owner);
 void lazy_section_inflate(struct lazy_section *section, u64 end);
 
 /* A cursor at `offset` with at least `size` bytes ahead, if the section has them. */
