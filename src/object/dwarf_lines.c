@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "base/output.h"
+#include "base/search.h"
 #include "base/text.h"
 
 /* ---- The header ---- */
@@ -208,15 +209,12 @@ const struct line_row *line_table_find(struct line_table *table, u64 address)
 	struct line_sequence *sequence = &table->sequences.items[range->owner];
 	if (!sequence->row_count)
 		read_rows(table, sequence, range->start);
-	size_t after = sequence->first_row;
-	for (size_t high = after + sequence->row_count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (table->rows.items[middle].offset <= address - range->start)
-			after = middle + 1;
-		else
-			high = middle;
-	}
-	return after > sequence->first_row ? &table->rows.items[after - 1] : NULL;
+	if (!sequence->row_count)
+		return NULL;
+	const struct line_row *rows = &table->rows.items[sequence->first_row];
+	size_t after =
+		count_leading(at, sequence->row_count, rows[at].offset <= address - range->start);
+	return after ? &rows[after - 1] : NULL;
 }
 
 /* An absolute part replaces what is there. */

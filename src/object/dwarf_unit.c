@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
+
 #define LONG_LENGTH_FOLLOWS 0xffffffff
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -151,14 +153,7 @@ static struct dwarf_unit *unit_around(struct dwarf_file *file, u64 offset)
 			return NULL;
 		vector_push(ends, end);
 	}
-	size_t before = 0;
-	for (size_t high = ends->count; before < high;) {
-		size_t middle = before + (high - before) / 2;
-		if (ends->items[middle] <= offset)
-			before = middle + 1;
-		else
-			high = middle;
-	}
+	size_t before = count_leading(at, ends->count, ends->items[at] <= offset);
 	return dwarf_unit_at(file, before ? ends->items[before - 1] : 0, NULL);
 }
 

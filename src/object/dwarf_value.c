@@ -1,6 +1,7 @@
 /* Values that lead into other sections: strings, addresses and lists of ranges. */
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "base/sort.h"
 #include "object/dwarf_unit.h"
 
@@ -232,14 +233,7 @@ void ranges_sort(range_vector *ranges)
 
 const struct code_range *ranges_find(const range_vector *ranges, u64 address)
 {
-	size_t after = 0;
-	for (size_t high = ranges->count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (ranges->items[middle].start <= address)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	size_t after = count_leading(at, ranges->count, ranges->items[at].start <= address);
 	for (size_t i = after; i-- && after - i <= MOST_OVERLAPS;)
 		if (address < ranges->items[i].end)
 			return &ranges->items[i];

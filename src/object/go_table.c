@@ -1,4 +1,5 @@
 /* Reads one function's record (runtime._func) and its tables of values by address. */
+#include "base/search.h"
 #include "base/text.h"
 #include "object/go_layout.h"
 
@@ -94,14 +95,7 @@ static s32 value_at(const struct go_table *table, const struct go_function *func
 
 static bool find_function(const struct go_table *table, u64 address, struct go_function *function)
 {
-	u64 after = 0;
-	for (u64 high = table->function_count; after < high;) {
-		u64 middle = after + (high - after) / 2;
-		if (start_of(table, middle) <= address)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	size_t after = count_leading(at, table->function_count, start_of(table, at) <= address);
 	return after && read_function(table, after - 1, function) && address < function->end;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
+#include "base/search.h"
 #include "base/sort.h"
 #include "base/stream.h"
 #include "base/text.h"
@@ -212,14 +213,7 @@ void kallsyms_deinit(struct kallsyms *table)
 
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *table, u64 address)
 {
-	size_t after = 0;
-	for (size_t high = table->count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (table->symbols[middle].start <= address)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	size_t after = count_leading(at, table->count, table->symbols[at].start <= address);
 	if (!after)
 		return NULL;
 	const struct kernel_symbol *symbol = &table->symbols[after - 1];

@@ -1,5 +1,6 @@
 #include "object/symbol_table.h"
 
+#include "base/search.h"
 #include "base/sort.h"
 
 /* Bounds the search through a file whose symbols all overlap. */
@@ -76,14 +77,7 @@ static bool replaces(const struct symbol *earlier, const struct symbol *best)
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 address)
 {
 	const struct symbol *symbols = table->symbols.items;
-	size_t after = 0;
-	for (size_t high = table->symbols.count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (symbols[middle].start <= address)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	size_t after = count_leading(at, table->symbols.count, symbols[at].start <= address);
 	const struct symbol *best = NULL;
 	for (size_t i = after; i-- && table->reaches[i] > address && after - i < MOST_OVERLAPS;) {
 		const struct symbol *symbol = &symbols[i];
