@@ -1,14 +1,25 @@
 """sear inject."""
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import CORPUS, folded, need_corpus, need_program, run, sear
+from support import CORPUS, SEAR, folded, need_corpus, need_program, run, sear
 
 BUILD_ID = "12" * 20
+HOT_JAVASCRIPT = """
+function hotFunction(state) {
+    for (let i = 0; i < 3e6; i++) state = (state * 31 + i) | 0;
+    return state;
+}
+const start = process.cpuUsage();
+let state = 1;
+while (process.cpuUsage(start).user < 300000) state = hotFunction(state);
+process.exitCode = state === 0.5 ? 1 : 0;
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +74,28 @@ def test_build_ids_are_added_but_not_those_of_replaced_files(build):
     late = sear("inject", "-b", "-o", "late.data", input=stream, text=False)
     assert b"split is not the file that was recorded" in late.stderr
     assert "/split" not in run("perf", "buildid-list", "-i", "late.data").stdout
+
+
+@pytest.mark.parametrize("is_pipe", [False, True], ids=["file", "pipe"])
+def test_perf_names_the_code_of_a_jitdump(is_pipe):
+    need_program("node")
+    Path("hot.js").write_text(HOT_JAVASCRIPT)
+    record = ["perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-F", 500, "-k", "mono", "-o",
+              "-" if is_pipe else "in.data", "node", "--perf-prof", "hot.js"]
+    inject = [SEAR, "inject", "--jit", "-i", "-" if is_pipe else "in.data", "-o", "out.data"]
+    run("bash", "-eo", "pipefail", "-c", (" | " if is_pipe else "; ").join(
+        shlex.join(map(str, command)) for command in [record, inject]))
+    named = re.findall(rb"hotFunction.*/jitted-\d+-\d+\.so", perf_script("out.data"))
+    assert len(named) > 30
+    for dump in Path().glob("jit-*.dump"):
+        dump.unlink()
+    assert folded("out.data").matching("hotFunction") == len(named)
+
+
+def test_a_jitdump_needs_the_same_clock():
+    need_program("node")
+    stream = perf_record("-o", "-", "node", "--perf-prof", "-e", "0")
+    assert b"-k mono" in sear("inject", "-j", input=stream, text=False, status=1).stderr
 
 
 def test_sleeps_weigh_the_switches_that_began_them(guest):

@@ -1,11 +1,11 @@
-"""From `perf script` text to folded stacks."""
+"""To `perf script` text, and from it to folded stacks."""
 import shutil
 import subprocess
 from pathlib import Path
 from typing import Iterator
 
 from bench import inputs
-from bench.harness import SEAR, Row, Word, case, duration, measure, peak_heap_mb
+from bench.harness import SEAR, Row, Word, case, duration, measure, peak_heap_mb, speedup
 
 TARGET_MB_PER_SECOND = 500
 COPIES = 3
@@ -43,3 +43,12 @@ def fold_text() -> Iterator[Row]:
     heap, longer_heap = peak_heap_mb(*fold(path)), peak_heap_mb(*fold(longer))
     yield Row(f"its peak heap on {COPIES} times the text", f"{longer_heap:.0f} MB",
               f"once: {heap:.0f} MB", longer_heap / heap, at_most=1.2)
+
+
+@case("script")
+def script() -> Iterator[Row]:
+    for what, path in [("DWARF", inputs.dwarf_perf_data()),
+                       ("frame-pointer", inputs.frame_pointer_perf_data())]:
+        perf = measure(inputs.program("perf"), "script", "--no-inline", "-i", path)
+        yield speedup(f"{what} perf.data to script text", measure(SEAR, "script", "-i", path),
+                      "perf, without inlining", perf, at_least=4)

@@ -9,7 +9,7 @@
 
 struct inject_settings {
 	const char *input, *output;
-	bool adds_build_ids, merges_sleeps, force;
+	bool adds_build_ids, adds_jit_code, merges_sleeps, force;
 };
 
 static void plan_deinit(struct inject_plan *plan)
@@ -26,6 +26,8 @@ static struct error *inject(const struct inject_settings *settings, struct input
 		return error_hint(error_new("%s is not a perf.data", file->name),
 				  "convert it with `sear export --format perf`");
 	CLEANUP(plan_deinit) struct inject_plan plan = { settings->adds_build_ids };
+	if (settings->adds_jit_code)
+		vector_push(&plan.injectors, jit_injector_create(&file->perf.header.events));
 	struct injector *injector;
 	if (settings->merges_sleeps) {
 		TRY(sleep_injector_create(&file->perf.header.events, &injector));
@@ -60,6 +62,8 @@ static const struct option options[] = {
 	{ 'b', "build-ids", NULL, option_flag, FIELD(adds_build_ids),
 	  "add the build id of each program and library" },
 	{ 0, "buildid-all", NULL, option_flag, FIELD(adds_build_ids) },
+	{ 'j', "jit", NULL, option_flag, FIELD(adds_jit_code),
+	  "add the code of jitdump files, so that perf can name it" },
 	{ 's', "sched-stat", NULL, option_flag, FIELD(merges_sleeps),
 	  "weigh each sched_switch by how long its task then slept" },
 	{ 'f', "force", NULL, option_flag, FIELD(force),

@@ -29,3 +29,5 @@ MUST_USE struct error *inject_run(struct perf_file *file, const struct inject_pl
  * the time that it then waited. The events outlive it.
  */
 MUST_USE struct error *sleep_injector_create(const event_list *events, struct injector **injector);
+/* Writes an ELF file for each piece of code in the jitdump files that were mapped, and maps it. */
+NEVER_NULL struct injector *jit_injector_create(const event_list *events);
