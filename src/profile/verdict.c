@@ -113,7 +113,7 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			start);
 	default:
 		return text_format(
-			"%s end at a frame in %s whose caller makes no sense: its unwind tables may be wrong",
+			"%s end at a frame in %s whose unwind tables lead outside the copy, as some hand-written assembly's do: try --call-graph fp",
 			start, image);
 	}
 }

@@ -5,7 +5,9 @@
  * pointer, until one reaches a `ret`.
  *
  * A call that never returns lets a path fall into the next function. The ABI gives that away: the
- * stack is 16-byte aligned at a call and 8 bytes off at a `ret`, and such a path is not.
+ * stack is 16-byte aligned at a call and 8 bytes off at a `ret`, and such a path is not. Code that
+ * is built small, like BusyBox, keeps no such alignment. If no path does, one is taken that at
+ * least frees something after its last call, which a path through a whole other function would not.
  */
 #include "unwind/x86_flow.h"
 
@@ -29,6 +31,8 @@ struct path {
 	struct value sp, fp;
 	struct value fp_slot; /* where the frame pointer was last popped from */
 	struct value sp_at_call;
+	s64 highest_at_call; /* FROM_SP; INT64_MIN before the first call */
+	bool is_misaligned;
 };
 
 struct search {
@@ -153,23 +157,27 @@ static bool follow(struct search *search, struct path *path)
 			continue;
 		}
 		struct value before = path->sp_at_call;
-		if (before.anchor == FROM_SP && path->sp.anchor == FROM_SP &&
-		    (before.offset - path->sp.offset) % 16)
-			return false;
+		if (path->sp.anchor == FROM_SP) {
+			path->is_misaligned |=
+				before.anchor == FROM_SP && (before.offset - path->sp.offset) % 16;
+			path->highest_at_call = MAX(path->highest_at_call, path->sp.offset);
+		}
 		path->sp_at_call = path->sp;
 	}
 	search->is_incomplete = true;
 	return false;
 }
 
-static bool rule_at_return(const struct path *path, struct rule *rule)
+static bool rule_at_return(struct path *path, struct rule *rule)
 {
 	const struct value sp = path->sp;
 	const struct value call = path->sp_at_call;
 	if (sp.anchor == FROM_NOWHERE || sp.offset < 0 || sp.offset > INT32_MAX / 2)
 		return false;
-	if (call.anchor == FROM_SP && sp.anchor == FROM_SP && (sp.offset - call.offset) % 16 != 8)
+	if (sp.anchor == FROM_SP && sp.offset <= path->highest_at_call)
 		return false;
+	if (call.anchor == FROM_SP && sp.anchor == FROM_SP)
+		path->is_misaligned |= (sp.offset - call.offset) % 16 != 8;
 	*rule = (struct rule){
 		(s32)sp.offset + 8, -8,	 0, sp.anchor == FROM_SP ? arch_x86_64.sp : arch_x86_64.fp,
 		RULE_OFFSETS,	    true
@@ -222,14 +230,22 @@ struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
 		.fp = { FROM_FP, 0 },
 		.fp_slot = { FROM_NOWHERE, 0 },
 		.sp_at_call = { is_exact ? FROM_NOWHERE : FROM_SP, 0 },
+		.highest_at_call = is_exact ? INT64_MIN : 0,
 	};
+	struct rule second_best = { .kind = RULE_NEVER_RETURNS };
 	for (size_t i = 0; i < search.count; i++) {
 		struct path path = search.paths[i];
 		struct rule rule;
-		if (follow(&search, &path) && rule_at_return(&path, &rule))
+		if (!follow(&search, &path) || !rule_at_return(&path, &rule))
+			continue;
+		if (!path.is_misaligned)
 			return rule;
+		if (second_best.kind != RULE_OFFSETS)
+			second_best = rule;
 	}
-	return (struct rule){ .kind = search.is_incomplete ? RULE_NO_TABLES : RULE_NEVER_RETURNS };
+	if (second_best.kind != RULE_OFFSETS && search.is_incomplete)
+		second_best.kind = RULE_NO_TABLES;
+	return second_best;
 }
 
 bool x86_runs_from_entry(struct image *image, u64 entry, u64 offset)
