@@ -140,6 +140,12 @@ def test_folded_counts():
     assert "more than 64 bits" in export(f"a;b {2**63}\na;c {2**63}\n", status=1).stderr
 
 
+@pytest.mark.parametrize("text", ["f line 3;g line 8 20\nf line 3;h line 9 5\n",
+                                  "worker 1 run: main;f 5\n", "add 5\nface 2\n"])
+def test_folded_stacks_that_look_like_something_else(text):
+    assert export(text).stdout == text
+
+
 def test_an_endless_line_is_refused():
     assert "line 31 is longer" in export(b"a;b 1\n" * 30 + b"x" * (40 << 20), status=1).stderr
 

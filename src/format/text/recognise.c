@@ -12,6 +12,26 @@ struct votes {
 	size_t counted, counted_twice, counted_stacks;
 };
 
+static void vote_folded(struct votes *votes, struct slice line)
+{
+	struct folded_count count;
+	if (!folded_take_count(&line, &count))
+		return;
+	votes->counted++;
+	const char *leaf = memrchr(line.start, ';', slice_size(line));
+	votes->counted_stacks += leaf != NULL;
+	/* If its caller ends in a number too, as in "f line 3;g line 8 20", that is no count. */
+	struct slice callers = { line.start, leaf ? leaf : line.start };
+	votes->counted_twice +=
+		folded_take_count(&line, &count) && !folded_take_count(&callers, &count);
+}
+
+static bool is_counted_stack(struct slice line)
+{
+	struct folded_count count;
+	return folded_take_count(&line, &count) && memchr(line.start, ';', slice_size(line));
+}
+
 static void vote(struct votes *votes, struct slice line)
 {
 	if (!slice_size(line))
@@ -23,9 +43,9 @@ static void vote(struct votes *votes, struct slice line)
 	votes->lines++;
 	struct script_heading heading;
 	struct script_frame frame;
-	struct folded_count count;
 	bool is_heading = *line.start != '\t' && script_parse_heading(line, &heading);
-	if (is_heading && heading.has_time) {
+	if (is_heading && heading.has_time &&
+	    (slice_size(heading.event) || !is_counted_stack(line))) {
 		votes->headings++;
 	} else if (!(is_heading && slice_size(heading.thread)) &&
 		   script_parse_frame(line, &frame) &&
@@ -33,15 +53,13 @@ static void vote(struct votes *votes, struct slice line)
 		    slice_starts_with(line, "\tffff") || slice_starts_with(line, "    "))) {
 		votes->frames++;
 		votes->frames_with_module += frame.has_module;
-	} else if (is_heading && !memchr(heading.thread.start, ';', slice_size(heading.thread))) {
+	} else if (is_heading && !is_counted_stack(line)) {
 		votes->headings++;
 	} else if (*line.start == ' ' && script_parse_frame(script_frame_in_rest(line), &frame)) {
 		votes->frames++;
 		votes->frames_with_module += frame.has_module;
-	} else if (folded_take_count(&line, &count)) {
-		votes->counted++;
-		votes->counted_twice += folded_take_count(&line, &count);
-		votes->counted_stacks += memchr(line.start, ';', slice_size(line)) != NULL;
+	} else {
+		vote_folded(votes, line);
 	}
 }
 
