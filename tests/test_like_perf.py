@@ -78,7 +78,7 @@ def test_script_shows_the_same_task_events_and_mappings(recorded):
     def events(text):
         text = re.sub(r" (<\w+>|\w+:\w+ \d+ \d+)\]", "]", text)
         # The last parent is perf itself, which is not in the recording.
-        text = re.sub(r"(EXIT\S+):\S+\n\Z", r"\1", text)
+        text = re.sub(r"(EXIT\S+):\(\S+\n\Z", r"\1", text)
         return [line for line in text.splitlines()
                 if re.search(r"RECORD_(COMM exec|FORK|EXIT|MMAP2.*r-xp)", line)]
 
@@ -102,7 +102,7 @@ def own_rows(text):
     ("flat", "-d call_paths --percentage relative"),
     ("flat", "--show-cpu-utilization --percent-limit 10"),
     ("fp", "-g none"),
-    ("fp", "-g none,callee --max-stack 2"),
+    ("fp", "-g graph,100,callee --max-stack 2"),
     ("dwarf", "-g none --no-children -n"),
     ("group", "-n"),
     ("group", "--no-group"),
@@ -186,9 +186,11 @@ def test_branch_stacks():
     path = CORPUS / "perf-data" / "quipper-branch-4.14.data"
     words = ["script", "-f", "-F", "ip,brstack", "-i", path]
     assert sear(*words).stdout == perf(*words)
-    words = ["report", "-f", "--stdio", "-b", "-n", "-s", "cycles", "-c", "echo", "-i", path]
+    words = ["report", "-f", "--stdio", "-b", "-n", "-s", "comm,cycles", "-c", "echo", "-i", path]
     theirs = sorted(map(str.split, rows(perf(*words))))
     assert len(theirs) > 10 and sorted(map(str.split, rows(sear(*words).stdout))) == theirs
+    counts = {entry["mispredict"]: entry["samples"] for entry in entries(path, "-s", "mispredict")}
+    assert counts["Y"] == perf("script", "-f", "-F", "brstack", "-i", path).count("/M/")
     assert "Source Symbol" in sear("report", "-i", path).stdout
 
 
@@ -200,3 +202,11 @@ def test_lost_samples_are_shown():
     assert lost == 2 and "2 samples were lost" in shown.stderr
     report = sear("report", "-i", path)
     assert "# Total Lost Samples: 2" in report.stdout and "lost" in report.stderr
+
+
+def test_no_demangle(build):
+    need_program("perf")
+    perf("record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "perf.data", build("method.cpp"))
+    for flags, name in [([], "shapes::Circle::area"), (["--no-demangle"], "_ZN6shapes6Circle4areaEl")]:
+        assert entries("perf.data", *flags)[0]["symbol"] == name
+        assert name in perf("report", "--stdio", "-i", "perf.data", *flags)

@@ -2,6 +2,7 @@
 import collections
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -250,4 +251,12 @@ def test_a_failure_leaves_the_old_output(mixed):
     sear("export", "-i", "absent", "-o", "old", status=1)
     sear("flame", "-i", mixed, "--comms", "nobody", "-o", "old", status=1)
     assert Path("old").read_text() == "kept" and sorted(os.listdir()) == ["old", mixed]
+    os.symlink("old", "link")
+    sear("export", "-i", "absent", "-o", "link", status=1)
+    assert Path("old").read_text() == "kept"
+    Path("old").write_text("x" * 10000)
+    sear("export", "-i", mixed, "-o", "link")
+    assert Path("link").is_symlink() and Path("old").read_text() == sear("export", "-i", mixed).stdout
+    shutil.copy(mixed, "perf.data")
+    assert "is the input" in sear("export", "-o", "./perf.data", status=2).stderr
     assert "No space left" in sear("export", "-i", mixed, "-o", "/dev/full", status=1).stderr

@@ -96,6 +96,15 @@ static bool tests_anything(const struct filter_options *options)
 	       options->event;
 }
 
+static void hold_back(struct filter *filter, const struct sample *sample)
+{
+	amount_add(vector_at(&filter->hidden, sample->event),
+		   (struct amount){ sample_count(sample), sample->weight });
+	u64 branches = sample->payload ? sample->payload->branch_count : 0;
+	amount_add(vector_at(&filter->hidden_branches, sample->event),
+		   (struct amount){ branches, branches });
+}
+
 static void select_samples(struct filter *filter, const struct profile *profile,
 			   const struct sample *samples, size_t count)
 {
@@ -111,8 +120,7 @@ static void select_samples(struct filter *filter, const struct profile *profile,
 					 profile->stacks.items[sample->stack].frame)))
 			vector_push(&filter->batch, *sample);
 		else
-			amount_add(vector_at(&filter->hidden, sample->event),
-				   (struct amount){ sample_count(sample), sample->weight });
+			hold_back(filter, sample);
 	}
 }
 
@@ -165,6 +173,7 @@ void filter_deinit(struct filter *filter)
 {
 	time_ranges_deinit(&filter->times);
 	vector_deinit(&filter->hidden);
+	vector_deinit(&filter->hidden_branches);
 	vector_deinit(&filter->events);
 	vector_deinit(&filter->threads);
 	vector_deinit(&filter->frames);

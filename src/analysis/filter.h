@@ -27,6 +27,7 @@ struct filter {
 	struct time_ranges times;
 	/* By event: what the thread and frame filters held back. perf counts it in its 100%. */
 	VECTOR(struct amount) hidden;
+	VECTOR(struct amount) hidden_branches; /* the branch records of those samples */
 	u64 passed; /* samples */
 
 	answer_vector events, threads, frames;

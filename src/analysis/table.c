@@ -38,7 +38,7 @@ struct builder {
 	u32 *group_of_context, *site_of_function; /* 0 until needed */
 	call_paths paths;
 	u32_vector entry_of_path; /* plus 1; 0 if it is hidden */
- u32 *entry_of_row; /* likewise */
+	u32 *entry_of_row; /* likewise */
 };
 
 static u32 find_list(struct builder *builder, struct key_input input, bool of_code)
@@ -108,7 +108,8 @@ static u32 find_entry(struct builder *builder, u32 group, struct location locati
 	return *id = table->entries.count;
 }
 
-static void add_row(struct builder *builder, const struct tally_row *row, u32 entry_id, u32 function)
+static void add_row(struct builder *builder, const struct tally_row *row, u32 entry_id,
+		    u32 function)
 {
 	struct entry *entry = &builder->table->entries.items[entry_id - 1];
 	amount_add(&entry->self, row->amount);
@@ -124,7 +125,8 @@ static void add_rows(struct builder *builder)
 	/* In a loop of their own, these cache misses overlap. */
 	AUTO_FREE u32 *functions = reallocate(NULL, tally->rows.count, sizeof(u32));
 	for (size_t i = 0; i < tally->rows.count; i++)
-		functions[i] = frame_function(profile, stack_frame(profile, tally->rows.items[i].stack));
+		functions[i] =
+			frame_function(profile, stack_frame(profile, tally->rows.items[i].stack));
 	for (size_t i = 0; i < tally->rows.count; i++) {
 		const struct tally_row *row = &tally->rows.items[i];
 		if (row_context(tally, row)->event != builder->table->event)
@@ -143,15 +145,19 @@ static void choose_paths(struct builder *builder)
 {
 	const struct tally *tally = &builder->breakdown->tally;
 	const struct table *table = builder->table;
-	u64 min_weight = (u64)(MIN(builder->options->min_graph_share, 1) * (double)table->total.weight);
+	u64 min_weight =
+		(u64)(MIN(builder->options->min_graph_share, 1) * (double)table->total.weight);
 	vector_reserve(&builder->paths, tally->rows.count);
 	for (size_t i = 0; i < tally->rows.count; i++) {
 		const struct tally_row *row = &tally->rows.items[i];
 		u32 id = builder->entry_of_row[i];
-		if (builder->options->children ? row_context(tally, row)->event != table->event :
-						 !id || table->entries.items[id - 1].self.weight < min_weight)
+		if (builder->options->children ?
+			    row_context(tally, row)->event != table->event :
+			    !id || table->entries.items[id - 1].self.weight < min_weight)
 			continue;
-		vector_push(&builder->paths, (struct call_path){ row->amount, row->stack, builder->group_of_context[row->context] });
+		vector_push(&builder->paths,
+			    (struct call_path){ row->amount, row->stack,
+						builder->group_of_context[row->context] });
 		vector_push(&builder->entry_of_path, id);
 	}
 }
@@ -310,7 +316,7 @@ static void add_tree(struct builder *builder)
 		table,
 		options->graphs_by_line || (options->children && table->keys->needs & NEEDS_LINES));
 	choose_paths(builder);
- call_tree_init(&table->tree, table->profile, labels, &builder->paths);
+	call_tree_init(&table->tree, table->profile, labels, &builder->paths);
 	find_ends(builder);
 	if (options->children) {
 		find_visits(builder);
@@ -334,11 +340,11 @@ void table_init(struct table *table, struct profile *profile, const struct break
 		.options = options,
 		.group_of_context = NEW_ARRAY(u32, breakdown->tally.contexts.count + 1),
 		.site_of_function = NEW_ARRAY(u32, profile->functions.count),
- .entry_of_row = NEW_ARRAY(u32, breakdown->tally.rows.count),
+		.entry_of_row = NEW_ARRAY(u32, breakdown->tally.rows.count),
 	};
 	vector_resize(&builder.links, 2);
 	add_rows(&builder);
- if (options->children || options->graphs)
+	if (options->children || options->graphs)
 		add_tree(&builder);
 	for (size_t i = 0; i < table->entries.count; i++)
 		table->entries.items[i].cells = table->cells.items + i * table->keys->count;
@@ -347,7 +353,7 @@ void table_init(struct table *table, struct profile *profile, const struct break
 	id_map_deinit(&builder.entry_ids);
 	free(builder.group_of_context);
 	free(builder.site_of_function);
- free(builder.entry_of_row);
+	free(builder.entry_of_row);
 	vector_deinit(&builder.paths);
 	vector_deinit(&builder.entry_of_path);
 }

@@ -22,7 +22,7 @@ struct table_options {
 	bool graphs; /* table_graph() will be used */
 	bool graphs_by_line; /* its frames are lines instead of functions */
 	double min_graph_share; /* without children, lighter entries get no graph; 0 to 1 */
- const struct filter_options *only; /* entries must pass its code filters; may be NULL */
+	const struct filter_options *only; /* entries must pass its code filters; may be NULL */
 };
 
 struct table {

@@ -47,16 +47,18 @@ static struct error *add_samples(struct sink *sink, struct profile *profile,
 				 const struct sample *samples, size_t count)
 {
 	struct tally *tally = CONTAINER_OF(sink, struct tally, sink);
-	if (tally->first_row.count < profile->stacks.count) vector_resize(&tally->first_row, profile->stacks.count);
+	if (tally->first_row.count < profile->stacks.count)
+		vector_resize(&tally->first_row, profile->stacks.count);
 	const u32 *first_row = tally->first_row.items;
-for (size_t i = 0; i < count; i++) {
-if (i + 2 * PREFETCH_DISTANCE < count) {
-__builtin_prefetch(&first_row[samples[i + 2 * PREFETCH_DISTANCE].stack]);
-u32 row = first_row[samples[i + PREFETCH_DISTANCE].stack];
-if (row) __builtin_prefetch(&tally->rows.items[row - 1]);
-}
-tally_add(tally, &samples[i], 0);
-}
+	for (size_t i = 0; i < count; i++) {
+		if (i + 2 * PREFETCH_DISTANCE < count) {
+			__builtin_prefetch(&first_row[samples[i + 2 * PREFETCH_DISTANCE].stack]);
+			u32 row = first_row[samples[i + PREFETCH_DISTANCE].stack];
+			if (row)
+				__builtin_prefetch(&tally->rows.items[row - 1]);
+		}
+		tally_add(tally, &samples[i], 0);
+	}
 	return NULL;
 }
 

@@ -56,8 +56,10 @@ static struct error *read_file(const struct settings *settings, char *path, stru
 {
 	const struct recording_options *recording = &settings->recording;
 	const struct target *target = &recording->target;
+	const struct sampler_options *sampler = &recording->sampler;
 	if (target->all_cpus || target->user || target->duration || target->cgroups.count ||
-	    recording->sampler.frequency || recording->sampler.period)
+	    sampler->frequency || sampler->period || sampler->call_graph || sampler->ring_size ||
+	    sampler->delay)
 		return error_hint(error_usage("options for recording need something to record"),
 				  "give a command after --, or -p PID, and no -i");
 	struct reading_options reading = settings->reading;

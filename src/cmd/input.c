@@ -35,17 +35,23 @@ static bool is_newer(const struct stat *a, const struct stat *b)
 	return a->st_mtim.tv_nsec > b->st_mtim.tv_nsec;
 }
 
-static struct error *list_default(text_vector *paths)
+const char *input_default_path(void)
 {
 	struct stat own, perf;
 	bool has_own = stat("profile.sear", &own) == 0;
 	bool has_perf = stat("perf.data", &perf) == 0;
-	if (!has_own && !has_perf)
+	if (has_perf && (!has_own || is_newer(&perf, &own)))
+		return "perf.data";
+	return has_own ? "profile.sear" : NULL;
+}
+
+static struct error *list_default(text_vector *paths)
+{
+	const char *path = input_default_path();
+	if (!path)
 		return error_hint(
 			error_new("there is no profile.sear or perf.data in this folder"),
 			"record one with `sear record -- COMMAND`, or name a file with -i (- for a pipe)");
-	const char *path =
-		has_perf && (!has_own || is_newer(&perf, &own)) ? "perf.data" : "profile.sear";
 	console_say("reading %s", path);
 	vector_push(paths, text_copy(path));
 	return NULL;

@@ -14,6 +14,8 @@ struct input_options {
 /* For a group whose offset is that of a struct input_options. */
 extern const struct option input_options[];
 
+/* What is read without -i, or NULL if there is no such file. */
+const char *input_default_path(void);
 /* Reads each input, whatever its kind, into the profile and the sink. Every frame is then named. */
 MUST_USE struct error *input_read(const struct input_options *options, struct profile *profile,
 				  struct sink *sink);

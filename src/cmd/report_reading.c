@@ -104,12 +104,16 @@ void report_table(struct report *report, u32 event, bool graphs, struct table *t
 		.children = uses_stacks && shows_children(report),
 		.graphs = uses_stacks && graphs && settings->graph.shape != GRAPH_NONE,
 		.graphs_by_line = settings->graph.by_line,
- .min_graph_share = settings->graph.shape == GRAPH_FRACTAL ? 0 : settings->graph.min_percent / 100,
+		.min_graph_share = settings->graph.shape == GRAPH_FRACTAL ?
+					   0 :
+					   settings->graph.min_percent / 100,
 		.only = filter_tests_code(filters) ? filters : NULL,
 	};
 	table_init(table, &report->profile, &report->breakdown, event, &options);
-	if (!is_relative(settings) && !by_branch)
-		amount_add(&table->total, *vector_at(&report->filter.hidden, event));
+	struct amount hidden = *vector_at(&report->filter.hidden, event);
+	if (!is_relative(settings))
+		amount_add(&table->total,
+			   by_branch ? *vector_at(&report->filter.hidden_branches, event) : hidden);
 }
 
 struct graph_style report_graph_style(const struct report *report)

@@ -7,15 +7,40 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/input.h"
 
-static bool is_among(const struct stat *file, const text_vector *paths)
+static bool is_same_file(const struct stat *file, const char *path)
 {
 	struct stat other;
-	vector_each(path, paths)
-		if (stat(*path, &other) == 0 && other.st_dev == file->st_dev &&
-		    other.st_ino == file->st_ino)
+	return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+	       other.st_ino == file->st_ino;
+}
+
+static bool is_input(const char *path, const text_vector *inputs)
+{
+	struct stat file;
+	if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+		return false;
+	vector_each(input, inputs)
+		if (is_same_file(&file, *input))
 			return true;
-	return false;
+	return !inputs->count && is_same_file(&file, input_default_path());
+}
+
+/* A file without a name leaves nothing behind if sear is killed. Linking it later needs /proc. */
+static int open_temporary(struct result_file *result, const char *path, mode_t mode)
+{
+	AUTO_FREE char *folder = text_format("%.*s.", (int)(path_base(path) - path), path);
+	AUTO_FREE char *name = text_format("%s.%d.part", path, getpid());
+	int fd = access("/proc/self/fd", X_OK) == 0 ?
+			 open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) :
+			 -1;
+	result->is_unlinked = fd >= 0;
+	if (fd < 0)
+		fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd >= 0)
+		result->temporary_path = text_copy(name);
+	return fd;
 }
 
 struct error *result_file_open(struct result_file *result, const char *path,
@@ -24,21 +49,15 @@ struct error *result_file_open(struct result_file *result, const char *path,
 	*result = (struct result_file){ .out = standard };
 	if (!path || text_equal(path, "-"))
 		return NULL;
-	struct stat status;
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && is_among(&status, inputs))
+	if (is_input(path, inputs))
 		return error_usage("%s is the input; give -o another name", path);
 	int fd = -1;
+	struct stat status;
 	bool exists = lstat(path, &status) == 0;
-	if (!exists || (S_ISREG(status.st_mode) && access(path, W_OK) == 0)) {
-		result->temporary_path = text_format("%s.%d.part", path, getpid());
-		fd = open(result->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			  exists ? status.st_mode & 0777 : 0666);
-	}
-	if (fd < 0) {
-		free(result->temporary_path);
-		result->temporary_path = NULL;
-		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	}
+	if (exists ? S_ISREG(status.st_mode) && access(path, W_OK) == 0 : *path && errno == ENOENT)
+		fd = open_temporary(result, path, exists ? status.st_mode & 0777 : 0666);
+	if (fd < 0)
+		fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return error_system(errno, "cannot write %s", path);
 	result->path = text_copy(path);
@@ -47,21 +66,38 @@ struct error *result_file_open(struct result_file *result, const char *path,
 	return NULL;
 }
 
+/* A file that is written in place keeps its old contents until there is something new. */
+static bool cut_off_old_contents(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 &&
+	       (!S_ISREG(status.st_mode) || ftruncate(fd, lseek(fd, 0, SEEK_CUR)) == 0);
+}
+
+static bool move_into_place(struct result_file *result)
+{
+	AUTO_FREE char *descriptor = text_format("/proc/self/fd/%d", result->file.fd);
+	if (result->is_unlinked &&
+	    linkat(AT_FDCWD, descriptor, AT_FDCWD, result->temporary_path, AT_SYMLINK_FOLLOW) < 0)
+		return false;
+	result->is_unlinked = rename(result->temporary_path, result->path) == 0;
+	return result->is_unlinked;
+}
+
 struct error *result_file_finish(struct result_file *result)
 {
 	TRY(output_flush(result->out));
-	if (result->temporary_path && rename(result->temporary_path, result->path) < 0)
-		return error_system(errno, "cannot write %s", result->path);
-	free(result->temporary_path);
-	result->temporary_path = NULL;
-	return NULL;
+	if (!result->path || (result->temporary_path ? move_into_place(result) :
+						       cut_off_old_contents(result->file.fd)))
+		return NULL;
+	return error_system(errno, "cannot write %s", result->path);
 }
 
 void result_file_deinit(struct result_file *result)
 {
 	if (result->path)
 		close(result->file.fd);
-	if (result->temporary_path)
+	if (result->temporary_path && !result->is_unlinked)
 		unlink(result->temporary_path);
 	output_deinit(&result->file);
 	free(result->temporary_path);

@@ -10,9 +10,10 @@ struct result_file {
 	struct output file;
 	char *path; /* NULL for standard output */
 	char *temporary_path; /* NULL when writing in place, as to a device */
+	bool is_unlinked; /* nothing is at `temporary_path` */
 };
 
-/* NULL and "-" mean `standard`. A path that is one of `inputs` is refused. */
+/* NULL and "-" mean `standard`. One of `inputs`, or the default input, is refused. */
 MUST_USE struct error *result_file_open(struct result_file *result, const char *path,
 					const text_vector *inputs, struct output *standard);
 MUST_USE struct error *result_file_finish(struct result_file *result);

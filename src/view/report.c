@@ -10,7 +10,7 @@
 #define LEVEL_INDENT 3
 #define MAX_RULE_WIDTH 80
 #define ROWS_PER_JOB 8
-#define JOBS_PER_ROUND 128
+#define JOBS_PER_ROUND 32
 
 struct layout {
 	const struct listing *listing;
