@@ -1,0 +1,76 @@
+#include "cmd/record_preset.h"
+
+#include "base/text.h"
+#include "cmd/console.h"
+#include "os/tracefs.h"
+
+const struct option_group record_option_groups[] = { RECORD_OPTION_GROUPS(0), { 0 } };
+
+const char record_refused[] = "-B -I -k -N -n -P -r -S -s -T -v -z --affinity --aio --all-cgroups "
+			      "--aux-sample --buildid-all --buildid-mmap --clang-opt --clang-path "
+			      "--clockid --code-page-size --compression-level --control "
+			      "--data-page-size --debuginfod --dry-run --exclude-perf --group "
+			      "--intr-regs --kcore --kernel-callchains --max-size --mmap-flush "
+			      "--namespaces --no-bpf-event --no-buffering --no-buildid "
+			      "--no-buildid-cache --no-samples --num-thread-synthesize --off-cpu "
+			      "--overwrite --per-thread --period --proc-map-timeout --realtime "
+			      "--running-time --sample-cpu --sample-identifier --snapshot --stat "
+			      "--strict-freq --switch-max-files --switch-output "
+			      "--switch-output-event --synth --tail-synthesize --threads "
+			      "--timestamp --timestamp-boundary --timestamp-filename --transaction "
+			      "--user-callchains --user-regs --verbose --vmlinux";
+
+static bool has_tracepoint(const char *name)
+{
+	CLEANUP(event_list_deinit) event_list trial = { 0 };
+	error_destroy(tracepoint_add(name, &trial));
+	return trial.count > 0;
+}
+
+struct error *record_preset_apply(const struct record_preset *preset,
+				  struct recording_options *options, const struct invocation *call)
+{
+	if (!recording_has_target(options, call)) {
+		if (!preset->defaults_to_machine)
+			return error_hint(
+				error_usage("nothing to record"),
+				"name a command (sear %s -- ./program), a process (-p PID) or the machine (-a)",
+				preset->name);
+		options->target.all_cpus = true;
+	}
+	text_vector events = { 0 };
+	for (const char *const *text = preset->events; text && *text; text++)
+		vector_push(&events, text_copy(*text));
+	for (const char *const *name = preset->optional_tracepoints; name && *name; name++)
+		if (has_tracepoint(*name))
+			vector_push(&events, text_copy(*name));
+	vector_each(text, &options->events)
+		vector_push(&events, *text);
+	vector_deinit(&options->events);
+	options->events = events;
+	return NULL;
+}
+
+static struct error *record_into(struct destination *destination, struct recording_options *options,
+				 struct invocation *call)
+{
+	const struct recording_hooks hooks = destination_hooks(destination);
+	CLEANUP(profile_deinit) struct profile profile;
+	profile_init(&profile);
+	TRY(recording_run(options, call, &hooks, &profile, destination_sink(destination)));
+	if (options->quiet)
+		return NULL;
+	recording_print_verdict(&profile);
+	console_say("wrote %s (%.1f KB)", destination->file.path,
+		    (double)destination_size(destination) / KIB);
+	return NULL;
+}
+
+struct error *record_preset_run(const struct record_preset *preset,
+				struct record_settings *settings, struct invocation *call)
+{
+	TRY(record_preset_apply(preset, &settings->recording, call));
+	CLEANUP(destination_deinit) struct destination destination;
+	TRY(destination_init(&destination, &settings->destination));
+	return record_into(&destination, &settings->recording, call);
+}
