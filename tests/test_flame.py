@@ -82,9 +82,16 @@ def test_no_stacks_give_a_flat_graph_and_the_reason(build):
     assert "<title>sixty (" in result.stdout and "<title>main (" not in result.stdout
 
 
+def test_a_narrow_frame_drops_its_package():
+    path = write_folded({"java.util.concurrent.ForkJoinPool.scan": 1, "org.example.Main.run": 5})
+    captions = ElementTree.fromstring(sear("flame", "-o", "-", "-i", path).stdout).iter(f"{SVG}text")
+    assert {"ForkJoinPool.scan", "org.example.Main.run"} <= {text.text for text in captions}
+
+
 def test_a_large_graph_stays_small():
     stacks = {f"main;a{i % 50};b{i % 499};c{i}": 1 for i in range(10000)}
-    assert len(sear("flame", "-o", "-", "-i", write_folded(stacks)).stdout) < 20 * 20000
+    text = sear("flame", "-o", "-", "-i", write_folded({**stacks, "f;" * 999 + "f": 20})).stdout
+    assert len(text) < 20 * 20000 and int(ElementTree.fromstring(text).get("height")) < 400
 
 
 @pytest.mark.slow

@@ -127,7 +127,8 @@
 			class: settings.isDiff ? change : frame.label.look,
 			x, y, width: width > 3 ? width - 1 : width, height: ROW - 1,
 		});
-		const room = Math.floor((width - INSET - 2) / CHARACTER), name = frame.label.name;
+		const room = Math.floor((width - INSET - 2) / CHARACTER), whole = frame.label.name;
+		const name = whole.length > room ? whole.replace(/^[a-z\d_./]*[./](?=[A-Z])/, "") : whole;
 		if (room >= 3)
 			add(group, SVG, "text", { x: x + INSET, y: y + ROW - 5 }).textContent =
 				name.length > room ? `${name.slice(0, room - 1)}…` : name;

@@ -6,6 +6,9 @@
 #define FALSE_FINDING_RATE 0.01
 /* Runs differ a little for reasons other than sampling, which a long recording would detect. */
 #define MIN_ODDS_RATIO 1.1
+/* Small functions differ most, with the state of caches and the layout of memory. */
+#define SMALL_DELTA 1.0
+#define MIN_ODDS_RATIO_IF_SMALL 1.5
 
 struct sampling sampling_of(const struct tally *tally, u32 event, struct amount total)
 {
@@ -70,8 +73,10 @@ struct change change_test(struct sampling before, u64 weight_before, struct samp
 		chance_of(deviations(old, before.effective_samples, new, after.effective_samples));
 	double max_chance = FALSE_FINDING_RATE / (double)MAX(tests, 1);
 	double odds_up = new *(1 - old), odds_down = old *(1 - new);
+	double min_ratio =
+		fabs(change.delta) < SMALL_DELTA ? MIN_ODDS_RATIO_IF_SMALL : MIN_ODDS_RATIO;
 	if (change.p_value > max_chance ||
-	    fmax(odds_up, odds_down) < MIN_ODDS_RATIO * fmin(odds_up, odds_down) ||
+	    fmax(odds_up, odds_down) < min_ratio * fmin(odds_up, odds_down) ||
 	    only_the_rest_changed(before, (double)weight_before, after, (double)weight_after,
 				  max_chance))
 		return change;

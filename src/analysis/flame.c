@@ -123,14 +123,18 @@ static u32 *match_nodes(const struct graph *graph, const struct graph *other)
 	return matches;
 }
 
-static u64 weight_gone(const struct graph *earlier, const struct graph *later)
+/* Most rare stacks are missing from any second recording, so only findings count. */
+static u64 weight_gone(const struct graph *earlier, const struct graph *later, struct sampling old,
+		       struct sampling new, size_t tests)
 {
 	AUTO_FREE u32 *matches = match_nodes(later, earlier);
 	u64 weight = 0;
-	for (size_t i = 1; i < earlier->nodes.count; i++)
-		if (matches[i] == UINT32_MAX &&
-		    matches[earlier->nodes.items[i].parent] != UINT32_MAX)
-			weight += earlier->nodes.items[i].total.weight;
+	for (size_t i = 1; i < earlier->nodes.count; i++) {
+		const struct graph_node *node = &earlier->nodes.items[i];
+		if (matches[i] == UINT32_MAX && matches[node->parent] != UINT32_MAX &&
+		    change_test(old, node->total.weight, new, 0, tests).finding)
+			weight += node->total.weight;
+	}
 	return weight;
 }
 
@@ -151,8 +155,6 @@ static void compare(struct flame *flame, const struct call_tree *tree,
 	options.min_weight = 0;
 	call_graph_of_tree(&earlier, &earlier_tree, &options);
 	call_graph_of_tree(&later, tree, &options);
-	flame->weight_gone = weight_gone(&earlier, &later);
-
 	size_t count = flame->graph.nodes.count;
 	flame->changes = NEW_ARRAY(struct flame_change, count);
 	AUTO_FREE u32 *matches = match_nodes(&flame->graph, &earlier);
@@ -161,6 +163,7 @@ static void compare(struct flame *flame, const struct call_tree *tree,
 			flame->changes[matches[i]].weight_before =
 				earlier.nodes.items[i].total.weight;
 	struct sampling old = sampling_of_source(before), new = sampling_of_source(source);
+	flame->weight_gone = weight_gone(&earlier, &later, old, new, count);
 	for (size_t i = 0; i < count; i++)
 		flame->changes[i].change =
 			change_test(old, flame->changes[i].weight_before, new,

@@ -49,7 +49,7 @@ struct flame {
 
 	/* Only in a comparison. */
 	struct flame_change *changes; /* by node */
-	u64 weight_gone; /* in the earlier recording, of the stacks that the later one lacks */
+	u64 weight_gone; /* in the earlier recording, of stacks that are gone beyond chance */
 };
 
 /* `before` is NULL, or a recording to compare with. */

@@ -7,15 +7,20 @@
 
 #define SHADES 4
 
-void flame_write_label_class(struct output *out, const struct flame *flame, u32 label)
+char flame_kind_letter(enum flame_kind kind)
 {
 	static const char letters[FLAME_KIND_COUNT] = {
 		[FLAME_THREAD] = 't',	   [FLAME_TRUNCATED] = 'x',   [FLAME_KERNEL] = 'k',
 		[FLAME_JIT] = 'j',	   [FLAME_INTERPRETED] = 'p', [FLAME_NATIVE] = 'n',
 		[FLAME_INLINED_JIT] = 'a', [FLAME_INLINED] = 'i',     [FLAME_UNNAMED] = 'u',
 	};
+	return letters[kind];
+}
+
+void flame_write_label_class(struct output *out, const struct flame *flame, u32 label)
+{
 	const char *name = flame_name(flame, label);
-	output_char(out, letters[flame->labels.items[label].kind]);
+	output_char(out, flame_kind_letter(flame->labels.items[label].kind));
 	output_decimal(out, hash_bytes(name, strlen(name)) % SHADES, 0);
 }
 

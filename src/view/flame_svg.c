@@ -17,6 +17,11 @@
 #define FEW_FRAMES 2000
 #define MIN_FULL_WIDTH 6
 #define MIN_STROKE_WIDTH 0.5
+/* A tower of strokes may be thousands of rows high; the picture ends this far past the full frames.
+ */
+#define STROKE_ROWS 8
+/* XML parsers limit the length of an attribute. */
+#define STROKES_PER_PATH 1024
 
 struct drawing {
 	struct output *out;
@@ -44,9 +49,10 @@ static void lay_out(struct drawing *drawing)
 		double width = width_of(drawing, i);
 		drawing->lefts[i] = next_left[i] = next_left[drawing->nodes[i].parent];
 		next_left[drawing->nodes[i].parent] += width;
-		if (width >= MIN(MIN_STROKE_WIDTH, drawing->min_full_width))
+		if (width >= drawing->min_full_width)
 			drawing->rows = MAX(drawing->rows, drawing->nodes[i].depth + 1);
 	}
+	drawing->rows += drawing->min_full_width > 0 ? STROKE_ROWS : 0;
 }
 
 static u64 top_of(const struct drawing *drawing, u32 node)
@@ -126,6 +132,13 @@ static void write_tooltip(const struct drawing *drawing, u32 node)
 	output_text(out, ")</title>");
 }
 
+/* "java.util.HashMap.get" says more in a narrow frame as "HashMap.get". */
+static const char *without_package(const char *name)
+{
+	const char *rest = name + strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_./");
+	return rest > name && strchr("./", rest[-1]) && *rest >= 'A' && *rest <= 'Z' ? rest : name;
+}
+
 static void write_caption(const struct drawing *drawing, u32 node)
 {
 	struct output *out = drawing->out;
@@ -133,6 +146,8 @@ static void write_caption(const struct drawing *drawing, u32 node)
 	if (room < 3)
 		return;
 	const char *name = flame_name(drawing->flame, drawing->nodes[node].label);
+	if ((double)strlen(name) > room)
+		name = without_package(name);
 	size_t length = 0, last_start = 0;
 	for (size_t characters = 0; name[length] && characters < (size_t)room; characters++) {
 		u32 code;
@@ -169,31 +184,53 @@ static void write_frame(const struct drawing *drawing, u32 node)
 	output_text(out, "</g>\n");
 }
 
-static void write_frames(const struct drawing *drawing)
+/* The letter of the class that draws the node as a stroke, or 0 if it is not drawn as one. */
+static char stroke_letter(const struct drawing *drawing, u32 node)
+{
+	const struct flame *flame = drawing->flame;
+	double width = width_of(drawing, node);
+	if (width < MIN_STROKE_WIDTH || width >= drawing->min_full_width ||
+	    drawing->nodes[node].depth >= drawing->rows)
+		return 0;
+	if (!flame->changes)
+		return flame_kind_letter(flame->labels.items[drawing->nodes[node].label].kind);
+	int level = flame_change_level(flame, node);
+	return (char)(level > 1 ? 'm' : level < -1 ? 'l' : 'u');
+}
+
+static void write_strokes(const struct drawing *drawing, const char *letters, char letter)
 {
 	struct output *out = drawing->out;
-	output_text(out, "<g id=\"frames\">\n");
-	for (u32 node = 0; node < drawing->count; node++)
-		if (width_of(drawing, node) >= drawing->min_full_width)
-			write_frame(drawing, node);
-	output_format(out, "<path class=\"%s\" d=\"",
-		      drawing->flame->changes ? "thin plain" : "thin");
+	size_t count = 0;
 	for (u32 node = 0; node < drawing->count; node++) {
-		double width = width_of(drawing, node);
-		if (width < MIN_STROKE_WIDTH || width >= drawing->min_full_width)
+		if (letters[node] != letter)
 			continue;
+		if (count++ % STROKES_PER_PATH == 0)
+			output_format(out, "%s<path class=\"%c\" d=\"", count > 1 ? "\"/>\n" : "",
+				      letter);
 		output_char(out, 'M');
 		write_pixels(out, drawing->lefts[node]);
 		output_char(out, ' ');
 		output_decimal(out, top_of(drawing, node) + ROW_HEIGHT / 2, 0);
 		output_char(out, 'h');
-		write_pixels(out, width * 0.8);
-		/* Parsers limit the length of an attribute. */
-		if (node % 1024 == 0)
-			output_format(out, "\"/>\n<path class=\"%s\" d=\"",
-				      drawing->flame->changes ? "thin plain" : "thin");
+		write_pixels(out, width_of(drawing, node) * 0.8);
 	}
-	output_text(out, "\"/>\n</g>\n");
+	output_text(out, count ? "\"/>\n" : "");
+}
+
+static void write_frames(const struct drawing *drawing)
+{
+	output_text(drawing->out, "<g id=\"frames\">\n");
+	AUTO_FREE char *letters = allocate(drawing->count);
+	for (u32 node = 0; node < drawing->count; node++) {
+		if (width_of(drawing, node) >= drawing->min_full_width)
+			write_frame(drawing, node);
+		letters[node] = stroke_letter(drawing, node);
+	}
+	for (int letter = 'a'; letter <= 'z'; letter++)
+		if (memchr(letters, letter, drawing->count))
+			write_strokes(drawing, letters, (char)letter);
+	output_text(drawing->out, "</g>\n");
 }
 
 static void write_header(const struct drawing *drawing)

@@ -23,6 +23,7 @@ void flame_svg_write(struct output *out, const struct flame *flame,
 		     const struct flame_style *style);
 
 /* Between flame_svg.c and flame_data.c: the names of classes in web/flame.css. */
+char flame_kind_letter(enum flame_kind kind);
 void flame_write_label_class(struct output *out, const struct flame *flame, u32 label);
 /* -5 to 5: 0 is unchanged, 1 a change within the noise, and the rest are findings. */
 int flame_change_level(const struct flame *flame, u32 node);
