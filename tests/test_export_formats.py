@@ -234,12 +234,13 @@ def test_speedscope_opens_its_own_format_and_chromes(recording):
 def test_firefox_has_the_tables_that_samply_writes(build):
     need_program("perf")
     need(SAMPLY.exists(), "samply")
-    run("perf", "record", "-e", "cpu-clock", "-g", "-o", "perf.data", build("split.c", "-g"), 100)
+    run("perf", "record", "-e", "cpu-clock:u", "-g", "--user-callchains", "-o", "perf.data",
+        build("split.c", "-g"), 100)
     run(SAMPLY, "import", "perf.data", "--save-only", "-o", "samply.json")
     theirs = json.loads(Path("samply.json").read_text())
     ours = json.loads(export("firefox", "perf.data"))
-    if theirs["meta"]["preprocessedProfileVersion"] != ours["meta"]["preprocessedProfileVersion"]:
-        pytest.skip("this samply writes another version of the format")
+    for version in ["version", "preprocessedProfileVersion"]:
+        assert ours["meta"][version] == theirs["meta"][version]
     assert ours.keys() == theirs.keys() and ours["libs"][0].keys() == theirs["libs"][0].keys()
     thread = ours["threads"][-1]
     assert thread.keys() == theirs["threads"][-1].keys()

@@ -89,7 +89,7 @@ def traced(tmp_path_factory):
 def sampled(build, tmp_path_factory):
     need_program("perf")
     path = tmp_path_factory.mktemp("scripting") / "sampled.data"
-    run("perf", "record", "-e", "cpu-clock:u", "-F", 500, "-g", "-o", path,
+    run("perf", "record", "-e", "cpu-clock:u", "-F", 500, "-g", "--user-callchains", "-o", path,
         build("split.c", "-fno-omit-frame-pointer"), 100)
     return path
 
