@@ -27,7 +27,8 @@ def test_the_table():
         "              +20.00%  new      [.] log",
         "    30.00%    +10.00%  more     [.] encode",
         "    10.00%    -10.00%  gone     [.] reply"]
-    assert rows(sear("diff", "-s", "sym", "-b", "-c", "ratio", "-p", "-F", "-t,", *files).stdout) == [
+    ratios = sear("diff", "-s", "sym", "-b", "-c", "ratio", "-p", "-F", "-t,", *files)
+    assert rows(ratios.stdout) == [
         "30.00,300,2.000000,600 / 300,600,[.] encode,more",
         "60.00,600,1.000000,600 / 600,600,[.] parse,",
         "10.00,100,,0 / 100,0,[.] reply,gone"]
@@ -59,7 +60,8 @@ def test_a_few_heavy_samples_are_weak_evidence():
     light = [sample("main;a"), sample("main;b")] * 200
     before = write_script(light, "before")
     assert findings(before, write_script(light + [sample("main;b", period=400000)], "after")) == {}
-    assert findings(before, write_script(light + [sample("main;b")] * 400, "after")) == {"b": "more"}
+    after = write_script(light + [sample("main;b")] * 400, "after")
+    assert findings(before, after) == {"b": "more"}
 
 
 def test_fail_above():
@@ -72,9 +74,9 @@ def test_fail_above():
 
 
 def test_compilers_suffixes_are_no_change():
-    assert findings(*pair({"f.isra.0": 500, "g": 500, "pkg.coldStart": 200},
-                          {"f.constprop.2": 400, "f.cold": 100, "g.llvm.123": 500, "pkg": 200})) == {
-        "pkg.coldStart": "gone", "pkg": "new"}
+    files = pair({"f.isra.0": 500, "g": 500, "pkg.coldStart": 200},
+                 {"f.constprop.2": 400, "f.cold": 100, "g.llvm.123": 500, "pkg": 200})
+    assert findings(*files) == {"pkg.coldStart": "gone", "pkg": "new"}
 
 
 def test_two_runs_and_two_builds(build):

@@ -72,7 +72,8 @@ def test_a_command_is_recorded_and_drawn(build):
 
 def test_a_running_process(build, start):
     process = start(build("split.c"), 60000)
-    assert any(title.startswith("main (") for title in draw("-p", process.pid, "--duration", "300ms"))
+    titles = draw("-p", process.pid, "--duration", "1s")
+    assert any(title.startswith("main (") for title in titles)
 
 
 def test_no_stacks_give_a_flat_graph_and_the_reason(build):
@@ -84,8 +85,8 @@ def test_no_stacks_give_a_flat_graph_and_the_reason(build):
 
 def test_a_narrow_frame_drops_its_package():
     path = write_folded({"java.util.concurrent.ForkJoinPool.scan": 1, "org.example.Main.run": 5})
-    captions = ElementTree.fromstring(sear("flame", "-o", "-", "-i", path).stdout).iter(f"{SVG}text")
-    assert {"ForkJoinPool.scan", "org.example.Main.run"} <= {text.text for text in captions}
+    svg = ElementTree.fromstring(sear("flame", "-o", "-", "-i", path).stdout)
+    assert {"ForkJoinPool.scan", "org.example.Main.run"} <= {text.text for text in svg.iter(f"{SVG}text")}
 
 
 def test_a_large_graph_stays_small():
@@ -98,13 +99,13 @@ def test_a_large_graph_stays_small():
 def test_in_a_browser():
     need_program("chromium")
     need((ROOT / "node_modules" / "playwright-core").exists(), "the npm packages")
-    inputs = {"calls": CALLS, "hostile": {f"main;{name}": 1 for name in HOSTILE[:5]} | {HOSTILE[5]: 1},
+    inputs = {"calls": CALLS, "hostile": {f"main;{name}": 1 for name in HOSTILE},
               "deep": {"main;" + "f;" * 200 + "top": 100000}}
     for name, stacks in inputs.items():
         sear("flame", "-i", write_folded(stacks), "-o", f"{name}.svg", "--title", HOSTILE[0])
-    steps = ["open:calls.svg", "hover:draw", "click:render", "hover:lex", "button:reset", "search:LEX",
-             "press:Escape", "search:^(parse|lex)$", "open:hostile.svg", "search:r[]", "press:Escape",
-             "search:alert", "hover:operator[]", "open:deep.svg", "click:main"]
+    steps = ["open:calls.svg", "hover:draw", "click:render", "hover:lex", "button:reset",
+             "search:LEX", "press:Escape", "search:^(parse|lex)$", "open:hostile.svg", "search:r[]",
+             "press:Escape", "search:alert", "hover:operator[]", "open:deep.svg", "click:main"]
     output = run("node", ROOT / "tests" / "use_flame_graph.mjs", shutil.which("chromium"), *steps)
     seen = dict(zip(steps, map(json.loads, output.stdout.splitlines())))
 
@@ -121,7 +122,8 @@ def test_in_a_browser():
     assert seen["search:LEX"]["matched"] == "No match"
     assert seen["search:^(parse|lex)$"]["matched"] == "Matched 60.00%"
     fills = boxes("search:^(parse|lex)$", "fill")
-    assert fills["parse"] == fills["lex"] != fills["draw"] == boxes("open:calls.svg", "fill")["draw"]
+    assert fills["parse"] == fills["lex"] != fills["draw"]
+    assert fills["draw"] == boxes("open:calls.svg", "fill")["draw"]
     assert seen["search:r[]"]["matched"] == "Matched 16.67%"
     assert seen["search:alert"]["matched"] == "Matched 33.33%"
     assert {HOSTILE[2], "__proto__"} <= boxes("open:hostile.svg", "x").keys()

@@ -119,7 +119,7 @@ def test_call_graphs_have_perfs_branches(recorded, flags):
     def graph_of_leaf(text):
         """Sorted, since branches of equal weight come in no set order."""
         graph = re.search(r"\[\.\] leaf *\n((?:(?! +[\d.]+% +\S+ +\S).*\n)+)", text)[1]
-        return sorted(re.findall(r"(?:[\d.]+%?(?:--| ))?(?:leaf|middle|outer|recurse|main)\b", graph))
+        return sorted(re.findall(rf"(?:[\d.]+%?(?:--| ))?(?:{'|'.join(OWN_FUNCTIONS)})\b", graph))
 
     words = ["report", "--stdio", "--no-inline", "-i", recorded / "fp", *flags.split()]
     theirs = graph_of_leaf(perf(*words))
@@ -159,7 +159,7 @@ def test_lines_and_inlined_frames(recorded):
     inlined = by_name["inlined_work"]
     assert inlined["inlined"] and inlined["weight"] == 0 < inlined["children_weight"]
     assert "inlined_work" not in {entry["symbol"] for entry in entries(path, "--no-inline")}
-    assert entries(path, "--no-children", "-s", "srcfile")[0]["srcfile"] in {"work.h", "call_paths.c"}
+    assert entries(path, "--no-children", "-s", "srcfile")[0]["srcfile"] == "call_paths.c"
     lines = {entry["srcline"]: entry["children_weight"] for entry in entries(path, "-s", "srcline")}
     number = (PROGRAMS / "call_paths.c").read_text().splitlines().index("\touter();") + 1
     assert lines[f"call_paths.c:{number}"] == by_name["outer"]["children_weight"]
@@ -169,7 +169,8 @@ def test_lines_and_inlined_frames(recorded):
 def test_tracepoint_fields():
     need_root()
     need_program("perf")
-    record = "perf record -N -o trace.data -e sched:sched_process_exec -- sh -c '/bin/true; env true'"
+    record = ("perf record -N --no-bpf-event -o trace.data -e sched:sched_process_exec "
+              "sh -c '/bin/true; env true'")
     run("unshare", "-m", "sh", "-c", f"mount -t tracefs none /sys/kernel/tracing; {record}")
     theirs = perf("script", "-i", "trace.data")
     assert "filename=/bin/true" in theirs and sear("script", "-i", "trace.data").stdout == theirs
@@ -206,7 +207,9 @@ def test_lost_samples_are_shown():
 
 def test_no_demangle(build):
     need_program("perf")
-    perf("record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "perf.data", build("method.cpp"))
-    for flags, name in [([], "shapes::Circle::area"), (["--no-demangle"], "_ZN6shapes6Circle4areaEl")]:
+    program = build("method.cpp")
+    perf("record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-o", "perf.data", program)
+    for flags, name in [([], "shapes::Circle::area"),
+                        (["--no-demangle"], "_ZN6shapes6Circle4areaEl")]:
         assert entries("perf.data", *flags)[0]["symbol"] == name
         assert name in perf("report", "--stdio", "-i", "perf.data", *flags)

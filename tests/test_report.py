@@ -120,15 +120,16 @@ def test_output_follows_neither_input_order_nor_thread_count():
     ("none", ""),
 ])
 def test_call_graph_styles(style, expected):
-    shown = report(write_folded(CALLS), "--no-children", "-s", "comm,sym", "-S", "leaf", "-g", style)
+    shown = report(write_folded(CALLS), "--no-children", "-s", "comm,sym", "-Sleaf", "-g", style)
     assert shown[1:] == rows(expected)
 
 
 def test_max_stack_and_percent_limit():
     path = write_folded(CALLS)
-    totals = {entry["symbol"]: entry["children_weight"] for entry in entries(path, "--max-stack", 2)}
+    totals = {each["symbol"]: each["children_weight"] for each in entries(path, "--max-stack", 2)}
     assert totals == {"leaf": 70, "a": 90, "main": 30, "b": 10}
-    assert [entry["symbol"] for entry in entries(path, "--percent-limit", 70)] == ["main", "a", "leaf"]
+    heavy = entries(path, "--percent-limit", 70)
+    assert [entry["symbol"] for entry in heavy] == ["main", "a", "leaf"]
 
 
 def test_a_stack_of_fifty_thousand_frames():
@@ -256,7 +257,8 @@ def test_a_failure_leaves_the_old_output(mixed):
     assert Path("old").read_text() == "kept"
     Path("old").write_text("x" * 10000)
     sear("export", "-i", mixed, "-o", "link")
-    assert Path("link").is_symlink() and Path("old").read_text() == sear("export", "-i", mixed).stdout
+    assert Path("link").is_symlink()
+    assert Path("old").read_text() == sear("export", "-i", mixed).stdout
     shutil.copy(mixed, "perf.data")
     assert "is the input" in sear("export", "-o", "./perf.data", status=2).stderr
     assert "No space left" in sear("export", "-i", mixed, "-o", "/dev/full", status=1).stderr

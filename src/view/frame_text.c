@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "view/script_fields.h"
 
-const char *image_text(const struct profile *profile, u32 id)
+static const char *image_text(const struct profile *profile, u32 id)
 {
 	const struct profile_image *image = &profile->images.items[id];
 	return profile_text(profile, image->kind == IMAGE_KERNEL ? image->name : image->path);

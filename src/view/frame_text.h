@@ -19,5 +19,3 @@ void frame_text_alone(struct output *out, const struct profile *profile, const s
 		      struct frame_style style);
 void branches_text(struct output *out, const struct profile *profile, const struct payload *payload,
 		   u32 fields);
-/* The path that perf prints for an image. */
-const char *image_text(const struct profile *profile, u32 image);
