@@ -70,6 +70,6 @@ def overhead() -> Iterator[Row]:
 
 @case("record-start")
 def start() -> Iterator[Row]:
-    yield speedup("record -- true", measure(SEAR, "record", "-o", "true.sear", "--", "true"),
-                  "perf", measure(inputs.program("perf"), "record", "-o", "true.data", "--", "true"),
-                  at_least=15)
+    sear = measure(SEAR, "record", "-o", "true.sear", "--", "true")
+    perf = measure(inputs.program("perf"), "record", "-o", "true.data", "--", "true")
+    yield speedup("record -- true", sear, "perf", perf, at_least=15)
