@@ -14,7 +14,7 @@ from hypothesis import given, strategies
 
 import perf_file
 from perf_file import PerfFile
-from support import CORPUS, SEAR, Stacks, folded, need_corpus, need_program, run, sear
+from support import CORPUS, SEAR, Stacks, folded, need_corpus, need_program, need_root, run, sear
 
 # perf 6.1 refuses these. A group of two counters gives two samples for each record.
 WITHOUT_EXPECT = {
@@ -191,6 +191,17 @@ def test_fresh_recordings_read_as_perf_reads_them(build, flags):
     theirs = run("perf", "script", "-G", "-F", fields, "-i", "in.data").stdout.splitlines()
     assert len(theirs) > 20
     assert samples("-i", "in.data", fields=fields) == [" ".join(line.split()) for line in theirs]
+
+
+def test_a_pipe_gets_kernel_names_only_if_it_is_from_this_machine():
+    need_root()
+    need_program("perf")
+    stream = run("perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-g", "-o", "-", "dd",
+                 "if=/dev/zero", "of=/dev/null", "count=100000", text=False).stdout
+    release = os.uname().release.encode()
+    for contents, is_named in [(stream, True), (stream.replace(release, release[::-1]), False)]:
+        Path("in.data").write_bytes(contents)
+        assert (folded("in.data").matching("vfs_read") > 0) == is_named
 
 
 def test_ctrl_c_lets_the_recorder_finish_its_pipe(start):

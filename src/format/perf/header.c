@@ -144,7 +144,7 @@ struct error *perf_header_read_file(struct perf_header *header, struct bytes fil
 		return NULL;
 	}
 	header->data = cursor_bytes(&data, cursor_left(&data));
-	warning("%s %s: reading it as far as it goes, without build ids", name,
+	warning("%s %s: reading it as far as it goes; kernel frames may need --kallsyms", name,
 		data_size ? "is cut off" : "was left unfinished by its recorder");
 	return NULL;
 }
@@ -207,6 +207,7 @@ struct error *perf_header_finish(struct perf_header *header)
 	if (header->events.count > MOST_EVENTS)
 		return error_new("it has more than %d events", MOST_EVENTS);
 	perf_features_apply(header);
+	header->is_of_running_kernel = facts_are_of_running_kernel(&header->facts);
 	vector_each(event, &header->events) {
 		if (!*event->name) {
 			free(event->name);
@@ -257,6 +258,8 @@ void perf_header_identify(const struct perf_header *header, struct record *mappi
 	const u32 *index = span_map_find(&header->build_id_by_path, span_of(path));
 	if (index)
 		mapping->mapping.identity.build_id = header->build_ids.items[*index].id;
+	else if (header->is_of_running_kernel)
+		mapping->mapping.identity.build_id = running_kernel_build_id(mapping);
 }
 
 void perf_header_deinit(struct perf_header *header)

@@ -20,6 +20,7 @@ struct named_build_id {
 struct perf_header {
 	bool is_swapped; /* written on a big-endian machine */
 	bool is_pipe;
+	bool is_of_running_kernel;
 	event_list events; /* names are "" until perf_header_finish() */
 	fact_list facts;
 	struct bytes data; /* a file's records */
@@ -45,12 +46,15 @@ MUST_USE struct error *perf_header_finish(struct perf_header *header);
 void perf_header_deinit(struct perf_header *header);
 
 void perf_header_add_build_id(struct perf_header *header, u16 misc, struct cursor body);
-/* Fills in the build id, if the mapping has none and the header has one for its path. */
+/* Fills in the build id, if the mapping has none and the header or the kernel has one. */
 void perf_header_identify(const struct perf_header *header, struct record *mapping);
 
-/* In features.c and tracing_data.c. */
+/* In features.c, tracing_data.c and running_kernel.c. */
 void perf_features_apply(struct perf_header *header);
 void tracing_data_apply(struct bytes data, event_list *events);
+bool facts_are_of_running_kernel(const fact_list *facts);
+/* For a mapping of the kernel, a module or the vDSO; else unknown. */
+struct build_id running_kernel_build_id(const struct record *record);
 
 /* Sets the name, unless it is empty. It ends at a NUL or with the bytes. */
 void event_take_name(struct event *event, struct bytes name);

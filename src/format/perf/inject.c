@@ -1,7 +1,6 @@
 #include "format/perf/inject.h"
 
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -9,7 +8,6 @@
 #include "format/perf/output.h"
 #include "format/perf/source.h"
 #include "object/elf_file.h"
-#include "object/file_search.h"
 
 struct injection {
 	struct perf_file *file;
@@ -17,7 +15,6 @@ struct injection {
 	struct perf_output output;
 	struct output added;
 	struct span_map paths_tried;
-	bool is_this_kernel;
 };
 
 /* The output describes itself afresh, and is not compressed. */
@@ -26,15 +23,6 @@ static bool is_replaced(u32 type)
 	return type == TOOL_RECORD_ATTR || type == TOOL_RECORD_FEATURE ||
 	       type == TOOL_RECORD_TRACING_DATA || type == TOOL_RECORD_BUILD_ID ||
 	       type == TOOL_RECORD_COMPRESSED || type == TOOL_RECORD_COMPRESSED2;
-}
-
-static bool was_recorded_on_this_kernel(const struct perf_header *header)
-{
-	const char *host = facts_get(&header->facts, FACT_HOSTNAME);
-	const char *release = facts_get(&header->facts, FACT_RELEASE);
-	struct utsname machine;
-	return host && release && uname(&machine) == 0 && text_equal(host, machine.nodename) &&
-	       text_equal(release, machine.release);
 }
 
 /* A file that has been replaced since would lend its build id, and so its names, to other code. */
@@ -52,19 +40,12 @@ static struct build_id build_id_of_mapped_file(const struct mapping_record *mapp
 	return file ? file->build_id : (struct build_id){ 0 };
 }
 
-static struct build_id find_build_id(const struct injection *injection, const char *path,
-				     const struct mapping_record *mapping)
+static struct build_id find_build_id(const struct perf_header *header, struct record record)
 {
-	if (mapping->identity.build_id.size)
-		return mapping->identity.build_id;
-	if (injection->is_this_kernel && text_equal(path, KERNEL_IMAGE_NAME))
-		return build_id_of_notes("/sys/kernel/notes");
-	if (injection->is_this_kernel && text_equal(path, "[vdso]") &&
-	    (sizeof(void *) == 4 || mapping->start > UINT32_MAX)) {
-		AUTO_ELF_FILE struct elf_file *vdso = elf_file_over(own_vdso());
-		return vdso ? vdso->build_id : (struct build_id){ 0 };
-	}
-	return build_id_of_mapped_file(mapping);
+	perf_header_identify(header, &record);
+	if (record.mapping.identity.build_id.size)
+		return record.mapping.identity.build_id;
+	return build_id_of_mapped_file(&record.mapping);
 }
 
 static void add_build_id(struct injection *injection, const struct record *record)
@@ -80,8 +61,7 @@ static void add_build_id(struct injection *injection, const struct record *recor
 	    span_map_find(&injection->paths_tried, key))
 		return;
 	struct named_build_id entry = { arena_text(&header->arena, path),
-					find_build_id(injection, path, &record->mapping),
-					record->mode };
+					find_build_id(header, *record), record->mode };
 	key.data = (const u8 *)entry.path;
 	span_map_insert(&injection->paths_tried, key, NULL);
 	if (entry.id.size)
@@ -178,7 +158,6 @@ struct error *inject_run(struct perf_file *file, const struct inject_plan *plan,
 		plan,
 		{ out, &file->header, is_pipe || !perf_output_can_seek(out->fd) },
 		OUTPUT_IN_MEMORY,
-		.is_this_kernel = was_recorded_on_this_kernel(&file->header),
 	};
 	perf_output_update(&injection.output);
 	struct error *error;

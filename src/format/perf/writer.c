@@ -39,15 +39,20 @@ static void list_build_id(struct perf_writer *writer, const char *path, struct b
 		    (struct named_build_id){ arena_text(&header->arena, path), id, mode });
 }
 
-/* In a pipe, mappings carry the build ids of programs, but the kernel's needs listing. */
 static void list_build_ids(struct perf_writer *writer, const struct profile *profile)
 {
 	for (; writer->images_listed < profile->images.count; writer->images_listed++) {
 		const struct profile_image *image = &profile->images.items[writer->images_listed];
 		bool is_kernel = image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE;
-		if (image->build_id.size && (is_kernel || !writer->output.is_pipe))
-			list_build_id(writer, profile_text(profile, image->path), image->build_id,
-				      is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+		if (!image->build_id.size)
+			continue;
+		list_build_id(writer, profile_text(profile, image->path), image->build_id,
+			      is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+		/* A file that is never finished has no list, and the kernel's mappings have no ids.
+		 */
+		if (is_kernel && !writer->output.is_pipe)
+			encode_build_id(&writer->round, TOOL_RECORD_BUILD_ID,
+					vector_last(&writer->header.build_ids));
 	}
 }
 
@@ -92,8 +97,7 @@ static struct error *end_round(struct perf_writer *writer)
 
 static struct error *end_sink_round(struct perf_writer *writer, const struct profile *profile)
 {
-	if (writer->output.is_pipe)
-		list_build_ids(writer, profile);
+	list_build_ids(writer, profile);
 	return end_round(writer);
 }
 
