@@ -10,7 +10,7 @@ from support import CORPUS, need_corpus, need_program, run, sear
 def test_it_prints_what_perf_prints(flags):
     need_program("perf")
     run("perf", "record", "--no-bpf-event", "-N", "-e", "pair{cpu-clock,faults}:u",
-        "-e", "task-clock/period=99999/", "-k", "mono", "-g", "-o", "perf.data", "true")
+        "-e", "task-clock/period=99999/", "-k", "mono", "-d", "-o", "perf.data", "true")
     assert sear("evlist", *flags).stdout == run("perf", "evlist", "-i", "perf.data", *flags).stdout
 
 

@@ -162,7 +162,7 @@ def recordings(build, tmp_path_factory):
     program = shutil.copy(build("split.c", "-g", "-fno-omit-frame-pointer"), folder / "a b (c) 1x")
     for name, flag in [("stacks", "-g"), ("flat", "-d")]:
         run("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 500,
-            "--sample-cpu", flag, "-o", folder / name, program, 100)
+            "--sample-cpu", "--user-callchains", flag, "-o", folder / name, program, 100)
     return folder
 
 
