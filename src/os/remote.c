@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/uio.h>
 
-#include "base/file.h"
 #include "os/proc.h"
 
 /* A thread that has exited has no memory, though its process may live on. */
@@ -43,17 +42,4 @@ bool remote_gather(struct remote *remote, const struct remote_span *spans, size_
 			remote->failure = code;
 		return false;
 	}
-}
-
-int remote_own_tid(const struct remote *remote, int tid)
-{
-	AUTO_FREE char *status = file_text("/proc/%d/task/%d/status", remote->pid, tid);
-	if (!status)
-		return -1;
-	/* The line lists an id for each namespace, the innermost last. */
-	char *line = strstr(status, "\nNSpid:\t");
-	if (!line)
-		return tid;
-	*strchrnul(line + 1, '\n') = '\0';
-	return (int)strtol(strrchr(line, '\t'), NULL, 10);
 }

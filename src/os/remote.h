@@ -27,6 +27,3 @@ static inline bool remote_read(struct remote *remote, u64 address, void *data, u
 {
 	return remote_gather(remote, &(struct remote_span){ address, size }, 1, data);
 }
-
-/* The id that a thread has in its own pid namespace, or -1 if it is gone. */
-int remote_own_tid(const struct remote *remote, int tid);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "os/proc.h"
 #include "runtime/hotspot/jvm.h"
 
 #define MOST_THREADS 32768
@@ -91,7 +92,7 @@ static const char *read_name(struct jvm *jvm, struct known_thread *thread, int t
 {
 	struct thread_index *index = &jvm->threads;
 	if (!thread->own_tid)
-		thread->own_tid = remote_own_tid(&jvm->memory.remote, tid);
+		thread->own_tid = proc_inner_pid(tid);
 	u64 address = thread->own_tid > 0 ? find_thread(jvm, thread->own_tid, time) : 0;
 	if (address && !index->knows_objects)
 		index->knows_objects = object_layout_init(&index->objects, jvm);

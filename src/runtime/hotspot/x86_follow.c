@@ -9,7 +9,7 @@
 #include "unwind/x86_decode.h"
 
 /* As instructions number them. */
-enum { RAX = 0, RSP = 4, RBP = 5, R13 = 13, REGISTER_COUNT = 16 };
+enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5, R13 = 13, REGISTER_COUNT = 16 };
 
 #define MOST_STORES 12
 #define MOST_WAITING 12
@@ -27,6 +27,7 @@ struct path {
 	} stores[MOST_STORES];
 	size_t store_count;
 	bool has_left_frame;
+	bool is_throwing; /* the last pop was to rdx, where a handler expects the throwing pc */
 };
 
 struct search {
@@ -111,6 +112,7 @@ static void run_data(struct search *search, struct path *path, const struct x86_
 	} else if ((opcode & ~7) == 0x58) {
 		u64 value = pop(search, path);
 		values[at->opcode_register] = value;
+		path->is_throwing = at->opcode_register == RDX;
 	} else if (opcode == 0x9d || opcode == 0x8f) { /* popf, pop to memory */
 		pop(search, path);
 	} else if (opcode == 0xc9) { /* leave */
@@ -124,7 +126,7 @@ static void run_data(struct search *search, struct path *path, const struct x86_
 			is_direct ? values[at->base] : load(search, path, frame_operand(path, at));
 	} else if (opcode == 0x89 && is_direct) {
 		values[at->base] = values[at->reg];
-	} else if (opcode == 0x89 && at->base == RSP && (at->reg == RBP || at->reg == RAX)) {
+	} else if (opcode == 0x89 && at->base == RSP && (at->reg == RBP || at->reg == RAX || at->reg == R13)) {
 		store(path, frame_operand(path, at), values[at->reg]);
 	} else if (opcode == 0x8d) { /* lea */
 		values[at->reg] = frame_operand(path, at);
@@ -188,6 +190,9 @@ static void run_indirect_jump(struct search *search, const struct path *path,
 			offer(search, EXIT_BY_RETURN,
 			      (struct caller){ path->values[at->base], path->values[RSP],
 					       path->values[RBP] });
+	} else if (blob->kind == BLOB_STUB && at->mode == 3 && path->is_throwing) {
+		offer(search, EXIT_BY_JUMP,
+		      (struct caller){ path->values[RDX], path->values[RSP], path->values[RBP] });
 	} else if (blob->kind != BLOB_METHOD || blob->frame_size < 16) {
 		/* In the body of a method it is a switch. */
 		offer_top(search, path, EXIT_BY_JUMP, false);
