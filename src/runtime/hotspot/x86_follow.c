@@ -17,6 +17,8 @@ enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5, R13 = 13, REGISTER_COUNT = 16 };
 #define STEPS_IN_METHOD 120
 #define STEPS_IN_INTERPRETER 80
 #define STEPS_IN_STUB 1000
+/* No epilogue is this long, so a method whose sp stays put for so many steps is in its body. */
+#define STEPS_TO_SETTLE 16
 
 /* 0 stands for an unknown value, which no sp or return address has. */
 struct path {
@@ -26,6 +28,7 @@ struct path {
 		u64 address, value;
 	} stores[MOST_STORES];
 	size_t store_count;
+	int steps_at_sp;
 	bool has_left_frame;
 	bool is_throwing; /* the last pop was to rdx, where a handler expects the throwing pc */
 };
@@ -37,6 +40,7 @@ struct search {
 	size_t waiting_count;
 	u64 branches[MOST_BRANCHES];
 	size_t branch_count;
+	u64 settled_sp; /* the highest */
 	enum exit_kind found;
 	struct caller *caller;
 };
@@ -126,7 +130,8 @@ static void run_data(struct search *search, struct path *path, const struct x86_
 			is_direct ? values[at->base] : load(search, path, frame_operand(path, at));
 	} else if (opcode == 0x89 && is_direct) {
 		values[at->base] = values[at->reg];
-	} else if (opcode == 0x89 && at->base == RSP && (at->reg == RBP || at->reg == RAX || at->reg == R13)) {
+	} else if (opcode == 0x89 && at->base == RSP &&
+		   (at->reg == RBP || at->reg == RAX || at->reg == R13)) {
 		store(path, frame_operand(path, at), values[at->reg]);
 	} else if (opcode == 0x8d) { /* lea */
 		values[at->reg] = frame_operand(path, at);
@@ -253,7 +258,11 @@ static bool advance(struct search *search, struct path *path)
 	} else if (group == 4) {
 		run_indirect_jump(search, path, &at);
 	} else if (at.opcode != 0xf4 && at.opcode != 0xcc && at.opcode != 0x0f0b) { /* traps */
+		u64 sp = path->values[RSP];
 		run_data(search, path, &at);
+		path->steps_at_sp = path->values[RSP] == sp ? path->steps_at_sp + 1 : 0;
+		if (path->steps_at_sp == STEPS_TO_SETTLE)
+			search->settled_sp = MAX(search->settled_sp, sp);
 		return true;
 	}
 	return false;
@@ -271,6 +280,7 @@ enum exit_kind machine_follow(struct walk *walk, const struct route *route, stru
 	search.walk = walk;
 	search.route = route;
 	search.waiting_count = search.branch_count = 0;
+	search.settled_sp = 0;
 	search.found = EXIT_NOT_FOUND;
 	search.caller = caller;
 	int steps = route->blob->kind == BLOB_METHOD	  ? STEPS_IN_METHOD :
@@ -284,6 +294,11 @@ enum exit_kind machine_follow(struct walk *walk, const struct route *route, stru
 		if (!search.waiting_count)
 			break;
 		path = search.waiting[--search.waiting_count];
+	}
+	if (!search.found && route->blob->kind == BLOB_METHOD &&
+	    search.settled_sp > walk_sp(walk)) {
+		path = (struct path){ .values[RSP] = search.settled_sp };
+		offer_whole_frame(&search, &path);
 	}
 	walk->ran_off_copy = ran_off_copy;
 	return search.found;
