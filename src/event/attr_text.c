@@ -25,19 +25,78 @@ static void write_hex(struct field_writer *writer, const char *name, u64 value)
 		output_format(writer->out, "0x%" PRIx64, value);
 }
 
-/* `bit_names` has a word for each bit, from the lowest up. */
+struct bit_name {
+	u64 bit;
+	const char *name;
+};
+
+#define SAMPLE(name)                      \
+	{                                 \
+		PERF_SAMPLE_##name, #name \
+	}
+#define FORMAT(name)                      \
+	{                                 \
+		PERF_FORMAT_##name, #name \
+	}
+#define BRANCH(name)                             \
+	{                                        \
+		PERF_SAMPLE_BRANCH_##name, #name \
+	}
+
+/* In perf's order, which is not quite that of the bits. Each list ends with a zeroed row. */
+static const struct bit_name sample_bits[] = {
+	SAMPLE(IP),
+	SAMPLE(TID),
+	SAMPLE(TIME),
+	SAMPLE(ADDR),
+	SAMPLE(READ),
+	SAMPLE(CALLCHAIN),
+	SAMPLE(ID),
+	SAMPLE(CPU),
+	SAMPLE(PERIOD),
+	SAMPLE(STREAM_ID),
+	SAMPLE(RAW),
+	SAMPLE(BRANCH_STACK),
+	SAMPLE(REGS_USER),
+	SAMPLE(STACK_USER),
+	SAMPLE(IDENTIFIER),
+	SAMPLE(REGS_INTR),
+	SAMPLE(DATA_SRC),
+	SAMPLE(WEIGHT),
+	SAMPLE(PHYS_ADDR),
+	SAMPLE(AUX),
+	SAMPLE(CGROUP),
+	SAMPLE(DATA_PAGE_SIZE),
+	SAMPLE(CODE_PAGE_SIZE),
+	SAMPLE(WEIGHT_STRUCT),
+	SAMPLE(TRANSACTION),
+	{ 0 },
+};
+static const struct bit_name format_bits[] = {
+	FORMAT(TOTAL_TIME_ENABLED),
+	FORMAT(TOTAL_TIME_RUNNING),
+	FORMAT(ID),
+	FORMAT(GROUP),
+	FORMAT(LOST),
+	{ 0 },
+};
+static const struct bit_name branch_bits[] = {
+	BRANCH(USER),	   BRANCH(KERNEL),     BRANCH(HV),	  BRANCH(ANY),
+	BRANCH(ANY_CALL),  BRANCH(ANY_RETURN), BRANCH(IND_CALL),  BRANCH(ABORT_TX),
+	BRANCH(IN_TX),	   BRANCH(NO_TX),      BRANCH(COND),	  BRANCH(CALL_STACK),
+	BRANCH(IND_JUMP),  BRANCH(CALL),       BRANCH(NO_FLAGS),  BRANCH(NO_CYCLES),
+	BRANCH(TYPE_SAVE), BRANCH(HW_INDEX),   BRANCH(PRIV_SAVE), { 0 },
+};
+
 static void write_bits(struct field_writer *writer, const char *name, u64 value,
-		       const char *bit_names)
+		       const struct bit_name *bits)
 {
 	start_field(writer, name, value);
-	for (u64 bit = 1; value && *bit_names; bit <<= 1) {
-		size_t length = strcspn(bit_names, " ");
-		if (value & bit) {
-			value &= ~bit;
-			output_format(writer->out, "%.*s%s", (int)length, bit_names,
-				      value ? "|" : "");
+	for (; bits->name; bits++) {
+		if (value & bits->bit) {
+			value &= ~bits->bit;
+			output_format(writer->out, "%s%s", bits->name, value ? "|" : "");
 		}
-		bit_names += length + (bit_names[length] == ' ');
 	}
 	if (value)
 		output_format(writer->out, "0x%" PRIx64, value);
@@ -106,22 +165,14 @@ void attr_write(const struct perf_event_attr *attr, struct output *out)
 	NUMBER(size);
 	HEX(config);
 	write_number(writer, "{ sample_period, sample_freq }", attr->sample_period);
-	write_bits(
-		writer, "sample_type", attr->sample_type,
-		"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK "
-		"REGS_USER STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR "
-		"AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT");
-	write_bits(writer, "read_format", attr->read_format,
-		   "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST");
+	write_bits(writer, "sample_type", attr->sample_type, sample_bits);
+	write_bits(writer, "read_format", attr->read_format, format_bits);
 	write_flags(writer, attr);
 	write_number(writer, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
 	NUMBER(bp_type);
 	write_hex(writer, "{ bp_addr, config1 }", attr->config1);
 	write_hex(writer, "{ bp_len, config2 }", attr->config2);
-	write_bits(
-		writer, "branch_sample_type", attr->branch_sample_type,
-		"USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND "
-		"CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS");
+	write_bits(writer, "branch_sample_type", attr->branch_sample_type, branch_bits);
 	HEX(sample_regs_user);
 	NUMBER(sample_stack_user);
 	if (start_field(writer, "clockid", (u32)attr->clockid))
