@@ -1,15 +1,16 @@
 #include "base/memory.h"
 
+#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
-#define SMALLEST_ON_HUGE_PAGES (128 * KIB)
+#define LARGEST_RESERVED_HEAP (512 * MIB)
 
 static void (*exhaustion_handler)(void);
-
-static bool uses_huge_pages;
 
 void memory_on_exhaustion(void (*handler)(void))
 {
@@ -30,36 +31,45 @@ static void *checked(void *memory)
 	return memory;
 }
 
-void memory_prefer_speed(void)
+/* Only address space: a page takes memory once it is touched. */
+static size_t heap_to_reserve(void)
 {
-	if (uses_huge_pages)
-		return;
-	uses_huge_pages = true;
-	/* Tables grow by doubling, and one heap that is never trimmed reuses what they leave. */
-	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_TOP_PAD, 2 * HUGE_PAGE);
-	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+	struct rlimit limit = { RLIM_INFINITY };
+	getrlimit(RLIMIT_AS, &limit);
+	u64 available = MIN((u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), limit.rlim_cur);
+	return MIN(available / 16, LARGEST_RESERVED_HEAP);
 }
 
-static void *placed(void *memory, size_t size)
+void memory_prefer_speed(void)
 {
-	if (uses_huge_pages && memory && size >= SMALLEST_ON_HUGE_PAGES) {
-		/* The advice still holds for what is mapped, where the rounded range is not. */
-		size_t before = (uintptr_t)memory % HUGE_PAGE;
-		madvise((char *)memory - before, align_up(before + size, HUGE_PAGE), MADV_HUGEPAGE);
-	}
-	return checked(memory);
+	static bool is_done;
+	if (is_done)
+		return;
+	is_done = true;
+	/* Tables grow by doubling, and one heap that is never trimmed reuses what they leave. */
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+	mallopt(M_TRIM_THRESHOLD, INT_MAX);
+	mallopt(M_TOP_PAD, (int)heap_to_reserve());
+	char *start = sbrk(0);
+	void *volatile trigger = malloc(MIB);
+	free(trigger);
+	mallopt(M_TOP_PAD, MIB);
+	/* The first pages stay small, which is faster for a small recording. */
+	char *end = sbrk(0);
+	start += align_up((uintptr_t)start + MIB, HUGE_PAGE) - (uintptr_t)start;
+	if (start < end)
+		madvise(start, end - start, MADV_HUGEPAGE);
 }
 
 void *allocate(size_t size)
 {
-	return placed(malloc(size ? size : 1), size);
+	return checked(malloc(size ? size : 1));
 }
 
 void *allocate_zeroed(size_t count, size_t size)
 {
-	return placed(calloc(count ? count : 1, size ? size : 1), count * size);
+	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
@@ -67,7 +77,7 @@ void *reallocate(void *memory, size_t count, size_t size)
 	size_t total;
 	if (__builtin_mul_overflow(count, size, &total))
 		memory_exhausted();
-	return placed(realloc(memory, total ? total : 1), total);
+	return checked(realloc(memory, total ? total : 1));
 }
 
 void *duplicate(const void *memory, size_t size)
