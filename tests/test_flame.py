@@ -86,7 +86,8 @@ def test_no_stacks_give_a_flat_graph_and_the_reason(build):
 def test_a_narrow_frame_drops_its_package():
     path = write_folded({"java.util.concurrent.ForkJoinPool.scan": 1, "org.example.Main.run": 5})
     svg = ElementTree.fromstring(sear("flame", "-o", "-", "-i", path).stdout)
-    assert {"ForkJoinPool.scan", "org.example.Main.run"} <= {text.text for text in svg.iter(f"{SVG}text")}
+    captions = {text.text for text in svg.iter(f"{SVG}text")}
+    assert {"ForkJoinPool.scan", "org.example.Main.run"} <= captions
 
 
 def test_a_large_graph_stays_small():
