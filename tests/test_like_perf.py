@@ -195,6 +195,14 @@ def test_branch_stacks():
     assert "Source Symbol" in sear("report", "-i", path).stdout
 
 
+def test_memory_samples():
+    need_corpus()
+    need_program("perf")
+    words = ["script", "-f", "-i", CORPUS / "perf-data" / "quipper-weight_struct.data"]
+    theirs = perf(*words)
+    assert "|OP LOAD|LVL L3" in theirs and sear(*words).stdout == theirs
+
+
 def test_lost_samples_are_shown():
     need_corpus()
     path = CORPUS / "perf-data" / "quipper-lost_samples-4.4.data"

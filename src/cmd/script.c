@@ -49,7 +49,7 @@ static const struct option options[] = {
 	{ 'F', "fields", "FIELDS", option_fields, FIELD(fields),
 	  "print these, or change the defaults with +FIELD and -FIELD: comm, pid, tid, container, "
 	  "cpu, misc, time, period, event, trace, addr, data_src, weight, ip, sym, symoff, dso, "
-	  "srcline, brstack, brstacksym, brstackoff, phys_addr" },
+	  "srcline, ins_lat, brstack, brstacksym, brstackoff, phys_addr" },
 	{ 'G', "hide-call-graph", NULL, option_flag, FIELD(hides_stacks),
 	  "one line a sample, without its stack" },
 	{ 0, "max-stack", "N", option_unsigned, FIELD(max_stack), "only the N innermost frames" },

@@ -2,6 +2,7 @@
 
 #include "analysis/amount.h"
 #include "base/escape.h"
+#include "view/data_source_text.h"
 #include "view/frame_text.h"
 #include "view/header_text.h"
 #include "view/number_text.h"
@@ -158,6 +159,19 @@ static void write_heading(struct script *script, const struct profile *profile,
 	}
 }
 
+/* As in perf, the column is as wide as its widest text so far. */
+static void write_data_source(struct script *script, u64 source)
+{
+	struct output *out = script->out;
+	output_hex(out, source, 16);
+	output_char(out, ' ');
+	u64 start = out->written + out->size;
+	data_source_text(out, source);
+	size_t width = out->written + out->size - start;
+	script->data_source_width = MAX(script->data_source_width, width);
+	output_repeat(out, ' ', (s64)(script->data_source_width - width));
+}
+
 static void write_payload(struct script *script, const struct profile *profile, u32 fields,
 			  const struct sample *sample)
 {
@@ -167,15 +181,15 @@ static void write_payload(struct script *script, const struct profile *profile, 
 		trace_formats_write(&script->formats, profile, sample, out);
 	if (fields & SCRIPT_ADDRESS)
 		output_hex(out, payload->address, 16);
-	if (fields & SCRIPT_DATA_SOURCE) {
-		output_hex(out, payload->data_source, 16);
-		output_char(out, ' ');
-	}
+	if (fields & SCRIPT_DATA_SOURCE)
+		write_data_source(script, payload->data_source);
 	if (fields & SCRIPT_WEIGHT) {
 		bool is_whole =
 			profile->events.items[sample->event].attr.sample_type & PERF_SAMPLE_WEIGHT;
 		output_decimal(out, is_whole ? payload->latency : (u32)payload->latency, 16);
 	}
+	if (fields & SCRIPT_INSTRUCTION_LATENCY)
+		output_decimal(out, (u16)(payload->latency >> 32), 16);
 }
 
 static void write_sample(struct script *script, const struct profile *profile,

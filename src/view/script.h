@@ -42,7 +42,7 @@ struct script {
 	struct pointer_map frame_texts; /* by style */
 	struct address_book addresses;
 	struct trace_formats formats;
-	size_t event_name_width, events_measured;
+	size_t event_name_width, events_measured, data_source_width;
 	u64 base_time;
 	bool has_begun, has_base_time;
 };

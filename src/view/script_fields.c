@@ -24,6 +24,7 @@ static const struct field {
 	{ "addr", SCRIPT_ADDRESS, PERF_SAMPLE_ADDR, "-d" },
 	{ "data_src", SCRIPT_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "-d" },
 	{ "weight", SCRIPT_WEIGHT, WEIGHT_BITS, "-W" },
+	{ "ins_lat", SCRIPT_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W" },
 	{ "ip", SCRIPT_IP },
 	{ "sym", SCRIPT_SYMBOL },
 	{ "symoff", SCRIPT_SYMBOL_OFFSET },
@@ -103,8 +104,8 @@ static u32 default_fields(u32 type, bool shows_stacks)
 	const u32 frame = SCRIPT_IP | SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET | SCRIPT_DSO;
 	if (type == PERF_TYPE_TRACEPOINT)
 		return heading | SCRIPT_TRACE | (shows_stacks ? frame : 0);
-	const u32 memory =
-		SCRIPT_ADDRESS | SCRIPT_DATA_SOURCE | SCRIPT_WEIGHT | SCRIPT_PHYSICAL_ADDRESS;
+	const u32 memory = SCRIPT_ADDRESS | SCRIPT_DATA_SOURCE | SCRIPT_WEIGHT |
+			   SCRIPT_INSTRUCTION_LATENCY | SCRIPT_PHYSICAL_ADDRESS;
 	return heading | SCRIPT_PERIOD | frame | (type == PERF_TYPE_RAW ? memory : 0);
 }
 
