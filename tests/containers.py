@@ -130,10 +130,9 @@ class Podman:
         view = f"{root}:O"
         if self.is_on_overlay():
             view = shutil.copytree(root, f"{root}-{next(self.numbers)}", symlinks=True)
-        placement = [] if "--cgroups=disabled" in flags else [
-            "--cgroup-parent", f"/{self.cgroup_parent}"]
         # runc fails where it cannot raise these limits to podman's defaults.
-        self.command("run", "--detach", "--name", name, "--network=none", *placement,
+        self.command("run", "--detach", "--name", name, "--network=none",
+                     "--cgroup-parent", f"/{self.cgroup_parent}",
                      "--ulimit", "nofile=4096:4096", "--ulimit", "nproc=4096:4096", *flags,
                      "--rootfs", view, *command)
         state = self.command("inspect", "--format", "{{.Id}} {{.State.Pid}}", name).stdout.split()

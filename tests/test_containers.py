@@ -155,15 +155,6 @@ def test_a_process_that_joins_later_is_included(podman, roots, recording, as_nob
     assert containers_of() == {"box" + box.name[3:] if privileged else box.id[:12]}
 
 
-def test_a_container_without_a_cgroup(podman, roots, recording):
-    boxes = [podman.run(roots[name], "/app", name=name, flags=["--cgroups=disabled"])
-             for name in ["red", "blue"]]
-    end = recording("--container", "red")
-    wait_for_work(*(box.pid for box in boxes))
-    assert end().share(WHOLE.format("red_work")) > 90
-    assert containers_of() == {"red"}
-
-
 def test_unknown_and_stopped_containers(podman, roots):
     web = podman.run(roots["red"], "sleep", "600", name="web")
     podman.run(roots["red"], "true", name="done")

@@ -10,6 +10,7 @@
 #define RSP 4
 #define RBP 5
 #define ENDBR_SIZE 4
+#define V8_PROLOGUE_CALL_END 32
 #define LONGEST_HOST_PROLOGUE 128
 #define MOST_HOST_PADDING 16
 
@@ -159,6 +160,12 @@ enum step jit_step_frame(struct walk *walk, struct code_range code, bool is_live
 	if (walk_step_frame_pointer(walk) == STEP_TO_CALLER)
 		return is_return_address(walk, walk_pc(walk)) ? STEP_TO_CALLER : STEP_FAILED;
 	return STEP_FAILED;
+}
+
+bool jit_step_before_prologue(struct walk *walk, struct code_range code)
+{
+	return walk->arch == &arch_x86_64 && !walk->pc_is_exact &&
+	       walk_pc(walk) - code.start <= V8_PROLOGUE_CALL_END && return_from(walk, 0, walk_fp(walk));
 }
 
 /*

@@ -10,6 +10,11 @@ struct code_range {
 
 /* By the frame pointer, except where the code has not yet set it up or has already put it back. */
 enum step jit_step_frame(struct walk *walk, struct code_range code, bool is_live);
+/*
+ * V8's baseline code begins by calling a builtin to set up its frame. True if the walk came from
+ * there before that was done, and has now stepped out.
+ */
+bool jit_step_before_prologue(struct walk *walk, struct code_range code);
 /* CPython's trampolines keep a frame pointer only in some versions. */
 enum step jit_step_trampoline(struct walk *walk, struct code_range code);
 

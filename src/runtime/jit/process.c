@@ -149,6 +149,8 @@ static enum step step_out(struct jit_process *process, struct walk *walk,
 {
 	if (code->is_trampoline)
 		return jit_step_trampoline(walk, code->range);
+	if (process->language == LANGUAGE_NODE && jit_step_before_prologue(walk, code->range))
+		return STEP_TO_CALLER;
 	struct host_function host = host_of(process, walk->arch);
 	enum step step = host.offset ? jit_step_into_host(walk, &host) : STEP_NOT_MINE;
 	return step == STEP_NOT_MINE ?

@@ -26,8 +26,9 @@ struct jit_process {
 	struct jit_process *parent;
 	u64 fork_time;
 
+	_Atomic(enum language) language; /* set with the lock held */
+
 	pthread_mutex_t lock; /* for what follows */
-	enum language language;
 	struct image *program; /* the file that told the language */
 	struct map_file map_file;
 	struct code_log map, dump;
