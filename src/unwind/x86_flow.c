@@ -30,6 +30,7 @@ struct path {
 	u64 offset;
 	struct value sp, fp;
 	struct value fp_slot; /* where the frame pointer was last popped from */
+	struct value pushed_fp; /* where the path itself pushed the frame pointer it began with */
 	struct value sp_at_call;
 	s64 highest_at_call; /* FROM_SP; INT64_MIN before the first call */
 	bool is_misaligned;
@@ -62,8 +63,13 @@ static void add_path(struct search *search, struct path path, s64 distance)
 
 static void pop_frame_pointer(struct path *path)
 {
-	path->fp_slot = path->sp;
-	path->fp.anchor = FROM_NOWHERE;
+	if (path->sp.anchor == FROM_SP && path->pushed_fp.anchor == FROM_SP &&
+	    path->sp.offset == path->pushed_fp.offset) {
+		path->fp = (struct value){ FROM_FP, 0 };
+	} else {
+		path->fp_slot = path->sp;
+		path->fp.anchor = FROM_NOWHERE;
+	}
 	path->sp.offset += 8;
 }
 
@@ -106,6 +112,9 @@ static void track_stack(struct path *path, const struct x86_instruction *instruc
 	if ((opcode >= 0x50 && opcode <= 0x57) || opcode == 0x68 || opcode == 0x6a ||
 	    opcode == 0x9c || (opcode == 0xff && instruction->reg == 6)) {
 		path->sp.offset -= 8;
+		if (opcode == 0x55 && instruction->opcode_register == RBP &&
+		    path->fp.anchor == FROM_FP && path->fp.offset == 0)
+			path->pushed_fp = path->sp;
 	} else if (opcode == 0x5d && instruction->opcode_register == RBP) {
 		pop_frame_pointer(path);
 	} else if (is_pop) {
@@ -229,6 +238,7 @@ struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
 		.sp = { FROM_SP, 0 },
 		.fp = { FROM_FP, 0 },
 		.fp_slot = { FROM_NOWHERE, 0 },
+		.pushed_fp = { FROM_NOWHERE, 0 },
 		.sp_at_call = { is_exact ? FROM_NOWHERE : FROM_SP, 0 },
 		.highest_at_call = is_exact ? INT64_MIN : 0,
 	};

@@ -24,7 +24,8 @@ static const char countdown[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
 /* push rbp; mov rbp, rsp; call *rsi; leave; ret */
 static const char outer[] = "\x55\x48\x89\xe5\xff\xd6\xc9\xc3";
 /* pause; push rbp; pause; mov rbp, rsp; sub rsp, 16; call *rdx; leave; pause; ret */
-static const char inner[] = "\xf3\x90\x55\xf3\x90\x48\x89\xe5\x48\x83\xec\x10\xff\xd2\xc9\xf3\x90\xc3";
+static const char inner[] =
+	"\xf3\x90\x55\xf3\x90\x48\x89\xe5\x48\x83\xec\x10\xff\xd2\xc9\xf3\x90\xc3";
 #define CODE(text) text, sizeof(text) - 1
 
 static const char *format;
@@ -132,7 +133,8 @@ int main(int argc, char **argv)
 		spin(generate(page, CODE(countdown), "first_version"), 300);
 		spin(generate(page, CODE(countdown), "second_version"), 300);
 	} else if (strcmp(argv[2], "calls") == 0) {
-		drive(generate(page, CODE(outer), "outer"), generate(page + 64, CODE(inner), "inner"));
+		drive(generate(page, CODE(outer), "outer"),
+		      generate(page + 64, CODE(inner), "inner"));
 	} else if (strcmp(argv[2], "fork") == 0) {
 		generate(page, CODE(countdown), "inherited");
 		if (fork() == 0)

@@ -165,7 +165,8 @@ enum step jit_step_frame(struct walk *walk, struct code_range code, bool is_live
 bool jit_step_before_prologue(struct walk *walk, struct code_range code)
 {
 	return walk->arch == &arch_x86_64 && !walk->pc_is_exact &&
-	       walk_pc(walk) - code.start <= V8_PROLOGUE_CALL_END && return_from(walk, 0, walk_fp(walk));
+	       walk_pc(walk) - code.start <= V8_PROLOGUE_CALL_END &&
+	       return_from(walk, 0, walk_fp(walk));
 }
 
 /*
