@@ -152,7 +152,7 @@ def test_a_process_that_joins_later_is_included(podman, roots, recording, as_nob
     stacks = end()
     # Twice as many would mean that a child was attached to as well as inherited.
     assert 500 < stacks.matching(WHOLE.format("red_work")) < 1700
-    assert containers_of() == {"box" + box.name[3:] if privileged else box.id[:12]}
+    assert containers_of() == {box.name if privileged else box.id[:12]}
 
 
 def test_unknown_and_stopped_containers(podman, roots):
@@ -175,7 +175,7 @@ def test_podmans_names_need_no_socket(podman, roots):
     assert containers_of() == {"red"}
 
 
-def test_sear_inside_a_container(podman, build):
+def test_sear_inside_a_container(podman, roots, build):
     if SANITIZER:
         pytest.skip("a sanitizer's reports would be lost in the container")
     root = podman.root({"/sear": Path(SEAR), "/app": build("tenant.c")})
@@ -185,6 +185,12 @@ def test_sear_inside_a_container(podman, build):
                                                   "--cap-add", "PERFMON"])
     box.exec("/sear", "record", "/app", "300")
     assert folded(box.path("/profile.sear")).share(WHOLE.format("tenant_work")) > 85
+    red = podman.run(roots["red"], "/app")
+    beside = podman.run(root, "sleep", "600", flags=[
+        "--security-opt", "seccomp=unconfined", "--cap-add", "PERFMON", "--cap-add", "SYS_PTRACE",
+        "--pid=host", "--cgroupns=host"])
+    beside.exec("/sear", "record", "--container", red.id, "--duration", "0.4")
+    assert folded(beside.path("/profile.sear")).share(WHOLE.format("red_work")) > 90
 
 
 ID = "5ea4" + f"{os.getpid():08x}" + "0123456789abcdef" * 3

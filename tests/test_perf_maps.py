@@ -68,7 +68,7 @@ def test_a_reused_address_has_the_name_of_its_time(jit, kind):
 
 def test_a_jitdump_gives_lines(jit):
     jit.record("dump", "reuse")
-    report = sear("report", "--stdio", "--no-children", "-g", "none", "--sort", "sym,srcline").stdout
+    report = sear("report", "--stdio", "--no-children", "-gnone", "--sort", "sym,srcline").stdout
     assert re.search(r"first_version +made-up.src:11\b", report)
     assert re.search(r"second_version +made-up.src:21\b", report)
 
@@ -90,6 +90,14 @@ def test_a_child_has_its_parents_code(jit):
 def test_frame_pointer_chains_are_named_too(jit):
     jit.record("--call-graph", "fp", "map", "reuse")
     assert 30 < folded().share(";first_version") < 70
+
+
+def test_a_late_map_is_reported_and_the_advice_works(jit):
+    assert "--keep-stacks -o - >FILE" in jit.record("map", "late").stderr
+    piped = sear("record", "--keep-stacks", "-o", "-", jit.path, "map", "late", text=False)
+    jit.pids.append(int(piped.stderr.split()[0]))
+    Path("piped").write_bytes(piped.stdout)
+    assert folded("piped").share(f"{ROOTED}spin;belated") > 85
 
 
 def test_a_map_that_is_rewritten_or_replaced(running, start):
@@ -134,6 +142,7 @@ def test_a_map_of_an_earlier_process_or_another_user_is_refused(running):
 def test_perf_data_is_named_by_a_map_and_never_wrongly(jit, tmp_path):
     need_program("perf")
     jit.record("-e", "cpu-clock", "-F", "999", "-o", "perf.data", "--call-graph", "dwarf",
+               "--user-callchains",
                "map", "reuse", profiler="perf")
     assert folded("perf.data").share(rf"{ROOTED}spin;second_version \[or earlier code\]") > 85
     (tmp_path / "symfs/tmp").mkdir(parents=True)
@@ -160,8 +169,7 @@ def test_moved_swapped_cut_and_damaged_jitdumps(jit):
         path.write_bytes(whole[:size])
         assert not folded("perf.data").matching("second_version")
     path.write_bytes(whole[:44] + bytes(4) + whole[48:])
-    assert "damaged at byte 40" in sear("report", "-i", "perf.data", "--header-only").stdout + sear(
-        "report", "-i", "perf.data", "--stdio").stderr
+    assert "damaged at byte 40" in sear("report", "-i", "perf.data", "--stdio").stderr
     path.write_bytes(
         struct.pack(">6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 1, 0)
         + struct.pack(">2IQ2I4Q8s", 0, 64, 1, 1, 1, 0x5000, 0x5000, 11, 7, b"moved")

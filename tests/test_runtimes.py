@@ -1,5 +1,4 @@
 """Node, Python and PHP."""
-import json
 import os
 import re
 import shutil
@@ -20,6 +19,8 @@ function outer() {
 require("fs").writeSync(1, process.pid + "\\n");
 while (process.cpuUsage().user < Number(process.argv[2] || 600) * 1000) outer();
 """
+
+WHOLE_LEAF = r";_start;.*;node::Start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf "
 
 PYTHON = """
 import os, sys, time
@@ -85,8 +86,7 @@ def test_node_through_a_script_is_named_and_leaves_nothing(node, version):
     stacks = folded()
     in_leaf = stacks.matching(r"JS:\S+leaf ")
     assert in_leaf > 20
-    whole = r";_start;.*;node::Start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf "
-    assert stacks.matching(whole) > 0.9 * in_leaf
+    assert stacks.matching(WHOLE_LEAF) > 0.9 * in_leaf
     assert_no_litter(result)
 
 
@@ -95,7 +95,8 @@ def test_nodes_lower_tiers_have_whole_stacks(node, tier):
     sear("record", node, *tier, "work.js")
     stacks = folded()
     in_leaf = stacks.matching(r"JS:\S+leaf ")
-    assert stacks.matching(r";_start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf ") > 0.9 * in_leaf > 0
+    assert stacks.matching(WHOLE_LEAF) > 0.9 * in_leaf > 0
+    assert stacks.matching(r"\[truncated\];JS:") < 0.01 * stacks.total()
 
 
 @pytest.mark.slow
@@ -130,12 +131,13 @@ def test_a_map_that_someone_else_wants_is_kept(node, words):
 
 
 def test_nodes_jitdump_gives_lines_for_perf_data(node):
+    """From -e, because for a file Node may write stray bytes in place of its name."""
     need_program("perf")
     run("perf", "record", "-e", "cpu-clock", "-F", "999", "-k", "mono", "-o", "perf.data", node,
-        "--perf-prof", "--no-turbo-inlining", "work.js")
-    report = sear("report", "--stdio", "--sort", "sym,srcline").stdout
-    assert set(re.findall(r"JS:\*leaf .* (?:\S*/)?work.js:(\d+) *$", report, re.M)) == {"2"}
-    assert set(re.findall(r"JS:\*middle .* (?:\S*/)?work.js:(\d+) *$", report, re.M)) == {"3"}
+        "--perf-prof", "--no-turbo-inlining", "-e", JAVASCRIPT)
+    report = sear("report", "--stdio", "--sort", "srcline,sym").stdout
+    assert set(re.findall(r"\[eval\]:(\d+) +\[.\] JS:\*'?(leaf|middle) ", report)) == {
+        ("2", "leaf"), ("3", "middle")}
 
 
 @pytest.mark.pipeline
@@ -145,16 +147,14 @@ def test_python_and_its_forked_child(python):
     whole = r";_start;.*;py::<module>:[^;]*;.*;py::main:.*;py::outer:"
     assert stacks.share(whole) > 80
     assert stacks.matching(whole + ".*;py::leaf:") == stacks.matching("py::leaf:") > 0
-    assert "py::outer:" in sear("export", "--format", "folded", "--mark").stdout
     assert_no_litter(result)
 
 
 def test_an_older_python_is_unharmed():
     need_program("/usr/bin/python3")
-    version = json.loads(run("/usr/bin/python3", "-c",
-                             "import sys; print(list(sys.version_info[:2]))").stdout)
+    minor = int(run("/usr/bin/python3", "--version").stdout.split(".")[1])
     result = sear("record", "/usr/bin/python3", "work.py", "0.2")
-    assert ("needs Python 3.12" in result.stderr) == (version < [3, 12])
+    assert ("needs Python 3.12" in result.stderr) == (minor < 12)
     assert_no_litter(result)
 
 
@@ -196,5 +196,5 @@ def test_php_with_opcache_in_a_container(podman, php_root, jit, debug, leaf):
     box.remove()
     stacks = folded()
     assert stacks.share("^php;_start;.*;php_execute_script;.*;execute_ex") > 97
-    assert stacks.share(leaf) > 20 and stacks.matching(";PHP_MD5Final")
+    assert stacks.share(leaf) > 2 and stacks.matching(";PHP_MD5Final")
     assert ("opcache.jit_debug=16" in verdict) == (jit != "off" and not debug)

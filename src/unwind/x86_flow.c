@@ -105,6 +105,20 @@ static void track_write(struct path *path, const struct x86_instruction *instruc
 	*(target == RSP ? &path->sp : &path->fp) = value;
 }
 
+/* mov (%rbp), %rbp: V8's bytecode handlers restore it so, and move the stack pointer later. */
+static bool unlinks_frame(const struct x86_instruction *instruction)
+{
+	return instruction->opcode == 0x8b && instruction->is_wide && instruction->reg == RBP &&
+	       instruction->mode == 1 && instruction->base == RBP && !instruction->has_index &&
+	       instruction->displacement == 0;
+}
+
+static bool is_unlinked(const struct path *path)
+{
+	return path->sp.anchor == FROM_SP && path->fp_slot.anchor == FROM_FP &&
+	       path->fp_slot.offset == 0;
+}
+
 static void track_stack(struct path *path, const struct x86_instruction *instruction)
 {
 	u16 opcode = instruction->opcode;
@@ -122,6 +136,11 @@ static void track_stack(struct path *path, const struct x86_instruction *instruc
 	} else if (opcode == 0xc9) {
 		path->sp = path->fp;
 		pop_frame_pointer(path);
+	} else if (unlinks_frame(instruction)) {
+		struct value sp = path->sp;
+		path->sp = path->fp;
+		pop_frame_pointer(path);
+		path->sp = sp;
 	} else if (instruction->is_wide) {
 		track_write(path, instruction);
 	}
@@ -148,12 +167,17 @@ static bool is_trap(u16 opcode)
 static bool follow(struct search *search, struct path *path)
 {
 	struct x86_instruction instruction;
+	s64 earlier_sp = path->sp.offset;
 	while (search->budget &&
 	       x86_decode(image_bytes_at(search->image, path->offset), &instruction)) {
 		search->budget--;
 		path->offset += instruction.length;
 		u16 opcode = instruction.opcode;
-		if (opcode == 0xff && instruction.reg == 4 && !instruction.is_rip_relative)
+		/* An indirect jump is a tail call if the frame has just been taken down. */
+		bool has_left = is_unlinked(path) && path->sp.offset > earlier_sp;
+		earlier_sp = path->sp.offset;
+		if (opcode == 0xff && instruction.reg == 4 && !instruction.is_rip_relative &&
+		    !has_left)
 			break;
 		if (opcode == 0xc3 || (opcode == 0xff && instruction.reg == 4))
 			return true;
@@ -191,6 +215,10 @@ static bool rule_at_return(struct path *path, struct rule *rule)
 		(s32)sp.offset + 8, -8,	 0, sp.anchor == FROM_SP ? arch_x86_64.sp : arch_x86_64.fp,
 		RULE_OFFSETS,	    true
 	};
+	if (is_unlinked(path)) {
+		*rule = (struct rule){ 16, -8, -16, arch_x86_64.fp, RULE_OFFSETS, true };
+		return true;
+	}
 	/* A slot below today's stack pointer is one that the path itself pushed. */
 	s64 fp_offset = path->fp_slot.offset - rule->cfa_offset;
 	if (path->fp_slot.anchor == sp.anchor && fp_offset > INT16_MIN && fp_offset < 0 &&

@@ -5,6 +5,7 @@
  *   reuse    first_version and then second_version, at one address
  *   calls    tiny generated functions and native ones that call each other
  *   fork     a child runs what its parent announced
+ *   late     code that is announced only after it has run
  *   forever  one function called NAME
  */
 #include <stdint.h>
@@ -60,7 +61,9 @@ static void open_log(void)
 	put_time();
 	put64(0);
 	fflush(announcements);
-	mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(announcements), 0);
+	if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(announcements), 0) ==
+	    MAP_FAILED)
+		abort();
 }
 
 /* The first four bytes are of `line`, and the rest of the next. */
@@ -135,6 +138,9 @@ int main(int argc, char **argv)
 	} else if (strcmp(argv[2], "calls") == 0) {
 		drive(generate(page, CODE(outer), "outer"),
 		      generate(page + 64, CODE(inner), "inner"));
+	} else if (strcmp(argv[2], "late") == 0) {
+		spin(memcpy(page, CODE(countdown)), 800);
+		generate(page, CODE(countdown), "belated");
 	} else if (strcmp(argv[2], "fork") == 0) {
 		generate(page, CODE(countdown), "inherited");
 		if (fork() == 0)

@@ -19,18 +19,30 @@ static int compare_offsets(const void *a, const void *b)
 						 COMPARE(first->line, second->line);
 }
 
+/* Node 20 and 24 write freed memory for many a file's name, which garbles the lines after it too.
+ */
+static bool is_file_name(const char *text)
+{
+	for (const char *at = text; at && *at; at++)
+		if ((u8)*at < ' ')
+			return false;
+	return text && *text;
+}
+
 static void keep_lines(struct code_log *log, struct jitdump_record *record)
 {
 	struct code_table *table = &log->table;
 	table->lines.count = log->first_pending_line;
 	log->lines_address = record->address;
-	for (struct jitdump_line line = { 0 }; jitdump_next_line(&log->header, record, &line);) {
-		u64 offset = line.address - record->address;
-		if (offset <= UINT32_MAX && line.file)
-			vector_push(
-				&table->lines,
-				(struct code_line){ offset, line.line,
-						    code_table_text(table, line.file, SIZE_MAX) });
+	for (struct jitdump_line line = { 0 }; record->lines_left;) {
+		if (!jitdump_next_line(&log->header, record, &line) || !is_file_name(line.file) ||
+		    line.address - record->address > UINT32_MAX) {
+			table->lines.count = log->first_pending_line;
+			return;
+		}
+		vector_push(&table->lines,
+			    (struct code_line){ line.address - record->address, line.line,
+						code_table_text(table, line.file, SIZE_MAX) });
 	}
 	size_t count = table->lines.count - log->first_pending_line;
 	if (count > 1)

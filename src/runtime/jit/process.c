@@ -12,6 +12,7 @@
 #define PROBE_INTERVAL (100 * NS_PER_MS)
 /* A chain of daemons that each fork and exit must not grow without end. */
 #define MOST_ANCESTORS 8
+#define NOTABLE_LATE_FRAMES 50
 #define TRAMPOLINE_PREFIX "py::"
 #define UNCERTAIN_SUFFIX " [or earlier code]"
 
@@ -158,9 +159,11 @@ static enum step step_out(struct jit_process *process, struct walk *walk,
 		       step;
 }
 
-static void count_frame(struct jit_process *process, const struct named_code *code)
+static void count_frame(struct jit_process *process, const struct named_code *code, u64 address)
 {
 	HOLD_LOCK(&process->lock);
+	if (!code->image)
+		process->unnamed_address = address;
 	process->unnamed_frames += !code->image;
 	process->uncertain_frames += code->is_uncertain;
 }
@@ -184,7 +187,7 @@ static enum step step(struct stepper *stepper, struct walk *walk)
 		outcome = step_out(process, walk, &code);
 	}
 	if (!code.image || code.is_uncertain)
-		count_frame(process, &code);
+		count_frame(process, &code, address);
 	return outcome;
 }
 
@@ -201,9 +204,17 @@ static void report_log(const struct jit_process *process, const struct code_log 
 {
 	fact_list *troubles = &process->findings->troubles;
 	const char *trouble = log->trouble ? log->trouble : refusal;
+	bool came_late = log->is_live && process->unnamed_frames >= NOTABLE_LATE_FRAMES &&
+			 code_table_find(&log->table, process->unnamed_address, UINT64_MAX).code;
 	if (trouble)
 		facts_add(troubles, FACT_ADVICE, "%s of process %d was %s: %s", path, process->pid,
 			  log->table.codes.count ? "read only in part" : "not read", trouble);
+	else if (came_late)
+		facts_add(
+			troubles, FACT_ADVICE,
+			"%s named some code too late: have its writer flush each entry, or record "
+			"with --keep-stacks -o - >FILE and read that",
+			path);
 	else if (log->bad_lines)
 		facts_add(troubles, FACT_ADVICE,
 			  "%s of process %d has %" PRIu64 " line%s other than 'START SIZE NAME'",
@@ -237,6 +248,8 @@ static void destroy(struct attachment *attachment)
 {
 	struct jit_process *process =
 		CONTAINER_OF(attachment, struct jit_process, stepper.attachment);
+	if (process->context->is_live && process->unnamed_frames)
+		read_logs(process, false);
 	report(process);
 	jit_process_release(process->parent);
 	map_file_deinit(&process->map_file);

@@ -36,6 +36,7 @@ struct jit_process {
 	u64 probe_time;
 	struct image *image;
 	struct host_function host;
+	u64 unnamed_address; /* the latest */
 	u64 samples, unnamed_frames, uncertain_frames;
 };
 
