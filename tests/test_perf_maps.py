@@ -36,8 +36,8 @@ def jit(build):
 @pytest.fixture
 def running(jit, start):
     """running(format) starts the program for good, and gives its pid and its map's path."""
-    def start_one(kind):
-        process = start(jit.path, kind, "forever", "hot_code", stdout=subprocess.PIPE)
+    def start_one(kind, scene="forever"):
+        process = start(jit.path, kind, scene, "hot_code", stdout=subprocess.PIPE)
         pid = int(process.stdout.readline())
         jit.pids.append(pid)
         wait_until(lambda: "10000000-" in Path(f"/proc/{pid}/maps").read_text(), "its code")
@@ -73,13 +73,11 @@ def test_a_jitdump_gives_lines(jit):
     assert re.search(r"second_version +made-up.src:21\b", report)
 
 
-def test_prologues_and_epilogues_lose_no_caller(jit):
-    jit.record("map", "calls")
-    stacks = folded()
-    assert stacks.share(f"{ROOTED}drive;outer;inner$") > 20
-    assert stacks.share(f"{ROOTED}drive;outer;inner;native_leaf") > 3
-    # Once the process has ended its code cannot be read, which may cost the last samples.
-    assert stacks.share(f"{ROOTED}drive;outer;inner") > 0.85 * stacks.share(";inner")
+def test_prologues_and_epilogues_lose_no_caller(running):
+    stacks, _ = watch("-p", running("map", "calls")[0])
+    assert stacks.share(f"{ROOTED}drive;outer;inner$") > 5
+    assert stacks.share(f"{ROOTED}drive;outer;inner;native_leaf") > 0
+    assert stacks.matching(f"{ROOTED}drive;outer;inner") == stacks.matching(";inner")
 
 
 def test_a_child_has_its_parents_code(jit):

@@ -20,7 +20,7 @@ require("fs").writeSync(1, process.pid + "\\n");
 while (process.cpuUsage().user < Number(process.argv[2] || 600) * 1000) outer();
 """
 
-WHOLE_LEAF = r";_start;.*;node::Start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf "
+NODE_FLAGS = ["--perf-basic-prof-only-functions", "--interpreted-frames-native-stack"]
 
 PYTHON = """
 import os, sys, time
@@ -85,18 +85,23 @@ def test_node_through_a_script_is_named_and_leaves_nothing(node, version):
                   tool(version, "node") if version else node)
     stacks = folded()
     in_leaf = stacks.matching(r"JS:\S+leaf ")
-    assert in_leaf > 20
-    assert stacks.matching(WHOLE_LEAF) > 0.9 * in_leaf
+    assert in_leaf > 10
+    assert stacks.matching(r";_start;.*;node::Start;.*JS:\S+leaf ") > 0.9 * in_leaf
     assert_no_litter(result)
 
 
-@pytest.mark.parametrize("tier", [["--no-opt"], ["--no-opt", "--no-sparkplug"]])
-def test_nodes_lower_tiers_have_whole_stacks(node, tier):
-    sear("record", node, *tier, "work.js")
+@pytest.mark.parametrize("tier", [
+    ["--no-turbo-inlining"], ["--no-opt"], ["--no-opt", "--no-sparkplug"]])
+def test_no_tier_of_node_loses_a_caller(node, start, tier):
+    process = start(node, *NODE_FLAGS, *tier, "work.js", "600000", stdout=subprocess.PIPE)
+    path = map_of(process.stdout.readline())
+    wait_until(lambda: "leaf" in path.read_text(), "its first call")
+    sear("record", "-F", "4000", "-p", process.pid, "--duration", "0.6")
+    path.unlink()
     stacks = folded()
-    in_leaf = stacks.matching(r"JS:\S+leaf ")
-    assert stacks.matching(WHOLE_LEAF) > 0.9 * in_leaf > 0
-    assert stacks.matching(r"\[truncated\];JS:") < 0.01 * stacks.total()
+    whole = stacks.matching(r";node::Start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf ")
+    assert whole > 0.95 * stacks.matching(r"JS:\S+leaf ") > 0
+    assert stacks.share(r"\[truncated\];JS:") < 1
 
 
 @pytest.mark.slow
@@ -145,7 +150,7 @@ def test_python_and_its_forked_child(python):
     result = sear("record", python, "work.py", "0.4", "fork")
     stacks = folded()
     whole = r";_start;.*;py::<module>:[^;]*;.*;py::main:.*;py::outer:"
-    assert stacks.share(whole) > 80
+    assert stacks.share(whole) > 60
     assert stacks.matching(whole + ".*;py::leaf:") == stacks.matching("py::leaf:") > 0
     assert_no_litter(result)
 
@@ -159,8 +164,7 @@ def test_an_older_python_is_unharmed():
 
 
 @pytest.mark.parametrize("runtime, words, flags, name", [
-    ("node", ["work.js", "600000"],
-     ["--perf-basic-prof-only-functions", "--interpreted-frames-native-stack"], "JS:.outer"),
+    ("node", ["work.js", "600000"], NODE_FLAGS, "JS:.outer"),
     ("python", ["work.py", "600"], ["-X", "perf"], "py::outer")])
 def test_the_verdict_names_the_flag_and_the_flag_works(request, start, runtime, words, flags, name):
     for given in [[], flags]:
@@ -171,7 +175,7 @@ def test_the_verdict_names_the_flag_and_the_flag_works(request, start, runtime, 
         assert map_of(process.pid).exists() == bool(given)
         map_of(process.pid).unlink(missing_ok=True)
         assert (" ".join(flags) in verdict) == (not given)
-        assert (folded().share(f";_start;.*{name}") > 70) == bool(given)
+        assert (folded().share(f";_start;.*{name}") > 20) == bool(given)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,8 @@
 #include "os/process_watch.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "base/text.h"
 #include "os/container.h"
 
@@ -125,6 +128,17 @@ void process_watch_review(struct process_watch *watch, struct record *record)
 	}
 }
 
+/* Their pids may come again, as those of newcomers. */
+static void forget_the_dead(struct process_watch *watch)
+{
+	AUTO_VECTOR int_vector dead = { 0 };
+	hash_map_each(entry, &watch->known)
+		if (kill((int)entry->key, 0) < 0 && errno == ESRCH)
+			vector_push(&dead, (int)entry->key);
+	vector_each(pid, &dead)
+		id_map_remove(&watch->known, (u32)*pid);
+}
+
 /* A child is listed before its fork is read, so only a second sighting proves a newcomer. */
 void process_watch_find_newcomers(struct process_watch *watch, u64 now, int_vector *pids)
 {
@@ -133,6 +147,7 @@ void process_watch_find_newcomers(struct process_watch *watch, u64 now, int_vect
 		return;
 	watch->next_scan =
 		now + (groups->items[0].folder ? CGROUP_SCAN_INTERVAL : PROC_SCAN_INTERVAL);
+	forget_the_dead(watch);
 	AUTO_VECTOR int_vector members = { 0 };
 	AUTO_VECTOR int_vector seen_before = watch->strangers;
 	watch->strangers = (int_vector){ 0 };

@@ -3,7 +3,7 @@
  * all ("none"), and runs it.
  *
  *   reuse    first_version and then second_version, at one address
- *   calls    tiny generated functions and native ones that call each other
+ *   calls    tiny generated functions and native ones that call each other, for ever
  *   fork     a child runs what its parent announced
  *   late     code that is announced only after it has run
  *   forever  one function called NAME
@@ -118,9 +118,8 @@ FRAME static void native_leaf(void)
 
 FRAME static void drive(void *first, void *second)
 {
-	for (long end = cpu_microseconds() + 500000; cpu_microseconds() < end;)
-		for (int i = 0; i < 10000; i++)
-			((generated *)first)(0, second, native_leaf);
+	for (;;)
+		((generated *)first)(0, second, native_leaf);
 }
 
 int main(int argc, char **argv)

@@ -1,7 +1,6 @@
 #include "runtime/jit/frames.h"
 
-#include <sys/uio.h>
-
+#include "os/remote.h"
 #include "unwind/unwinder.h"
 #include "unwind/x86_decode.h"
 #include "unwind/x86_flow.h"
@@ -121,11 +120,9 @@ static enum frame_state ask_code(const struct walk *walk, struct code_range code
 	u8 window[CODE_WINDOW];
 	u64 pc = walk_pc(walk);
 	size_t wanted = code.size ? MIN(code.start + code.size - pc, sizeof window) : sizeof window;
-	const struct iovec local = { window, wanted };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
-	const struct iovec remote = { (void *)(uintptr_t)pc, wanted };
-	ssize_t size = process_vm_readv(walk->tid, &local, 1, &remote, 1, 0);
-	return size > 0 ? read_ahead((struct bytes){ window, size }, distance) : FRAME_UNSURE;
+	if (!remote_read(&(struct remote){ walk->pid }, pc, window, wanted))
+		return FRAME_UNSURE;
+	return read_ahead((struct bytes){ window, wanted }, distance);
 }
 
 /* For a leaf. True if it has no frame at the moment, and has been stepped without one. */
