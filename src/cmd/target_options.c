@@ -4,16 +4,6 @@
 
 #define FIELD(name) offsetof(struct target, name)
 
-/* To perf a gap in the list means an event that is not limited; dropping it would shift the rest.
- */
-static struct error *option_cgroups(void *field, const char *text, bool negated)
-{
-	if (!*text || *text == ',' || strstr(text, ",,") || text_ends_with(text, ","))
-		return error_hint(error_usage("'%s' has an empty cgroup name", text),
-				  "the root cgroup, which holds every process, is /");
-	return option_words(field, text, negated);
-}
-
 const struct option target_options[] = {
 	{ 'p', "pid", "PIDS", option_numbers, FIELD(pids),
 	  "running processes, with their later threads and children" },
@@ -24,7 +14,7 @@ const struct option target_options[] = {
 	{ 'C', "cpu", "CPUS", option_numbers, FIELD(cpus), "only these CPUs: 0,2-3" },
 	{ 0, "container", "NAME", option_text, FIELD(container),
 	  "a container, by its name, its id or the start of its id" },
-	{ 'G', "cgroup", "NAMES", option_cgroups, FIELD(cgroups),
+	{ 'G', "cgroup", "NAMES", option_texts, FIELD(cgroups),
 	  "these cgroups and those below them: docker/ID" },
 	{ 'i', "no-inherit", NULL, option_flag, FIELD(no_inherit),
 	  "leave out children and later threads" },
@@ -59,12 +49,27 @@ static struct error *check_call_graph_slip(const struct invocation *call)
 		"the right line is: sear%s", output_contents(&line));
 }
 
+/* To perf a gap means an event that is not limited, and dropping it would shift the pairs. */
+static struct error *split_cgroup_lists(text_vector *cgroups)
+{
+	CLEANUP(text_vector_deinit) text_vector lists = *cgroups;
+	*cgroups = (text_vector){ 0 };
+	vector_each(list, &lists) {
+		if (!**list || **list == ',' || strstr(*list, ",,") || text_ends_with(*list, ","))
+			return error_hint(error_usage("-G '%s' has an empty cgroup name", *list),
+					  "the root cgroup, which holds every process, is /");
+		text_split(*list, ',', cgroups);
+	}
+	return NULL;
+}
+
 struct error *target_finish(struct target *target, const struct invocation *call)
 {
 	if (call->word_count) {
 		TRY(check_call_graph_slip(call));
 		target->command = call->words;
 	}
+	TRY(split_cgroup_lists(&target->cgroups));
 	bool names_threads = target->pids.count || target->tids.count || target->user;
 	if (target->container && !*target->container)
 		return error_usage("--container needs a name or an id");
