@@ -146,7 +146,7 @@ def test_no_advice_for_a_jvm_that_records_every_pc(classes):
 
 
 @pytest.mark.parametrize("version, flags", [
-    on(17), on(8, "+UseParallelGC"), on(25, "+UseG1GC")])
+    on(17), on(8, "+UseParallelGC"), on(25, "+UseG1GC"), on(25, "-UsePerfData")])
 def test_reused_addresses_give_no_wrong_name(classes, version, flags):
     count = 40
     sear(*RECORD, "--", jdk(version) / "bin/java", "-Xmx32m", "-XX:-BackgroundCompilation",

@@ -65,7 +65,8 @@ static bool get_ready(struct jvm_stepper *self, const struct walk *walk)
 	if (!self->has_layout)
 		return false;
 	jvm->call_stub_return = read_static(&jvm->memory, jvm->layout.call_stub_return);
-	if (!jvm->call_stub_return || !code_cache_init(jvm))
+	if (!read_static(&jvm->memory, jvm->layout.interpreter.code) || !jvm->call_stub_return ||
+	    !code_cache_init(jvm))
 		return false;
 	jvm->flags = layout_read_flags(&jvm->layout, &jvm->memory);
 	unloading_watch_init(&jvm->unloading, &jvm->memory, &jvm->layout);

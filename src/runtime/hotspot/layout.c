@@ -61,6 +61,8 @@ static const struct wanted_field needed[] = {
 
 static const struct wanted_field optional[] = {
 	{ AT(counters), "PerfMemory::_start" },
+	{ AT(heap), "Universe::_collectedHeap" },
+	{ AT(collection_count), "CollectedHeap::_total_collections" },
 	{ AT(flag.type), "JVMFlag Flag" },
 	{ AT(flag.name), "JVMFlag::_name Flag::_name" },
 	{ AT(flag.address), "JVMFlag::_addr Flag::_addr" },

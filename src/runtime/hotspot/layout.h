@@ -7,7 +7,7 @@ struct layout {
 	u32 version; /* 8, 11, 17... */
 	u8 excluded_bytes; /* for cursor_unsigned5() */
 
-	struct field major_version, call_stub_return, counters;
+	struct field major_version, call_stub_return, counters, heap, collection_count;
 	struct {
 		struct field type, name, address, all, count;
 	} flag;

@@ -12,26 +12,46 @@
 #define COUNTER_HEADER_SIZE 20
 #define COUNTER_VALUE_OFFSET_AT 16
 
-void unloading_watch_init(struct unloading_watch *watch, struct jvm_memory *memory,
-			  const struct layout *layout)
+static u64 find_unloading_counter(struct jvm_memory *memory, const struct layout *layout)
 {
 	static const char name[] = "java.cls.unloadedClasses";
 	u64 start = read_static(memory, layout->counters);
 	AUTO_FREE u8 *copy = allocate(COUNTERS_SEARCHED);
 	if (!start || !remote_read(&memory->remote, start, copy, COUNTERS_SEARCHED))
-		return;
+		return 0;
 	const u8 *found = memmem(copy, COUNTERS_SEARCHED, name, sizeof name);
 	if (!found || found - copy < COUNTER_HEADER_SIZE)
-		return;
+		return 0;
 	const u8 *header = found - COUNTER_HEADER_SIZE;
-	watch->counter = start + (header - copy) + load_u32(header + COUNTER_VALUE_OFFSET_AT);
-	watch->count = read_word(memory, watch->counter);
+	return start + (header - copy) + load_u32(header + COUNTER_VALUE_OFFSET_AT);
+}
+
+/* It is not exported, but follows the count of all collections. */
+static u64 find_full_collection_counter(struct jvm_memory *memory, const struct layout *layout)
+{
+	u64 heap = read_static(memory, layout->heap);
+	struct field all = layout->collection_count;
+	return heap && all.size ? heap + all.offset + all.size : 0;
+}
+
+static u64 read_count(const struct unloading_watch *watch, struct jvm_memory *memory)
+{
+	return watch->counter ? read_number(memory, watch->counter, 4) : 0;
+}
+
+void unloading_watch_init(struct unloading_watch *watch, struct jvm_memory *memory,
+			  const struct layout *layout)
+{
+	watch->counter = find_unloading_counter(memory, layout);
+	if (!watch->counter)
+		watch->counter = find_full_collection_counter(memory, layout);
+	watch->count = read_count(watch, memory);
 }
 
 struct lifetime lifetime_begin(struct unloading_watch *watch, struct jvm_memory *memory,
 			       const struct lifetime *earlier)
 {
-	u64 count = watch->counter ? read_word(memory, watch->counter) : 0;
+	u64 count = read_count(watch, memory);
 	u64 now = clock_now();
 	if (count != watch->count && !jvm_is_gone(memory)) {
 		watch->count = count;

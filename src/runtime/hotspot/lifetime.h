@@ -17,7 +17,7 @@ struct lifetime {
 	bool has_ended; /* some time after last_seen */
 };
 
-/* Follows the JVM's count of unloaded classes, which it keeps unless -XX:-UsePerfData. */
+/* Follows the JVM's count of unloaded classes or, under -XX:-UsePerfData, of full collections. */
 struct unloading_watch {
 	u64 counter; /* its address, or 0 */
 	u64 count;

@@ -9,12 +9,12 @@
 #include "unwind/x86_decode.h"
 
 /* As instructions number them. */
-enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5, R13 = 13, REGISTER_COUNT = 16 };
+enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5, R11 = 11, R13 = 13, REGISTER_COUNT = 16 };
 
 #define MOST_STORES 12
-#define MOST_WAITING 12
+#define MOST_WAITING 24
 #define MOST_BRANCHES 128
-#define STEPS_IN_METHOD 120
+#define STEPS_IN_METHOD 400
 #define STEPS_IN_INTERPRETER 80
 #define STEPS_IN_STUB 1000
 /* No epilogue is this long, so a method whose sp stays put for so many steps is in its body. */
@@ -187,7 +187,12 @@ static void run_indirect_jump(struct search *search, const struct path *path,
 			      const struct x86_instruction *at)
 {
 	const struct blob *blob = search->route->blob;
-	if (blob->kind == BLOB_ADAPTER) {
+	if (blob->kind == BLOB_ADAPTER && at->base == R11) {
+		/* Into compiled code, from a caller that is found by its rbp alone. */
+		offer(search, EXIT_BY_RETURN,
+		      (struct caller){ load(search, path, path->values[RSP]), walk_sp(search->walk),
+				       path->values[RBP] });
+	} else if (blob->kind == BLOB_ADAPTER) {
 		offer_top(search, path, EXIT_BY_RETURN, true);
 	} else if (blob->kind == BLOB_INTERPRETER) {
 		/* It returns by a jump to a register, and dispatches through memory. */
