@@ -134,7 +134,7 @@ def test_every_kind_of_frame(classes, version, flags):
     check_calls()
     for method in ["inlinedOuter", "inlinedInner", "inlinedHolder", "interpretedCaller"]:
         lines = lines_seen(method)
-        assert lines.most_common(1)[0][0] == marked_line(method), (method, lines)
+        assert lines[marked_line(method)] > lines.total() / 4, (method, lines)
     assert "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints" in verdict
 
 

@@ -33,6 +33,7 @@ struct rename {
 struct jvm_stepper {
 	struct stepper stepper;
 	struct hotspot *owner;
+	bool is_new; /* it began during the recording */
 	VECTOR(struct rename) renames;
 	atomic_bool has_renames;
 
@@ -69,7 +70,7 @@ static bool get_ready(struct jvm_stepper *self, const struct walk *walk)
 	    !code_cache_init(jvm))
 		return false;
 	jvm->flags = layout_read_flags(&jvm->layout, &jvm->memory);
-	unloading_watch_init(&jvm->unloading, &jvm->memory, &jvm->layout);
+	unloading_watch_init(&jvm->unloading, &jvm->memory, &jvm->layout, self->is_new);
 	jvm->image = image_set_add(
 		self->owner->context.images,
 		&(struct image_spec){ IMAGE_GENERATED, "[java]", .fd = -1, .root = -1 });
@@ -197,6 +198,7 @@ static struct stepper *add_stepper(struct hotspot *hotspot, const struct record 
 	*self = (struct jvm_stepper){
 		.stepper = { .attachment.destroy = destroy_stepper, step, finish },
 		.owner = hotspot,
+		.is_new = record->time != 0,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.jvm.memory.remote.pid = record->pid,
 		.jvm.library = { library, record->mapping.start - record->mapping.offset },

@@ -40,12 +40,12 @@ static u64 read_count(const struct unloading_watch *watch, struct jvm_memory *me
 }
 
 void unloading_watch_init(struct unloading_watch *watch, struct jvm_memory *memory,
-			  const struct layout *layout)
+			  const struct layout *layout, bool is_new)
 {
 	watch->counter = find_unloading_counter(memory, layout);
 	if (!watch->counter)
 		watch->counter = find_full_collection_counter(memory, layout);
-	watch->count = read_count(watch, memory);
+	watch->count = is_new ? 0 : read_count(watch, memory);
 }
 
 struct lifetime lifetime_begin(struct unloading_watch *watch, struct jvm_memory *memory,

@@ -24,8 +24,9 @@ struct unloading_watch {
 	u64 noticed_at; /* when the count was last found changed */
 };
 
+/* `is_new`: the JVM began during the recording, so all that it has counted may follow a sample. */
 void unloading_watch_init(struct unloading_watch *watch, struct jvm_memory *memory,
-			  const struct layout *layout);
+			  const struct layout *layout, bool is_new);
 
 /* For what has just been read. `earlier` is that of the last thing known at its address, or NULL.
  */
