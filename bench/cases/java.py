@@ -10,9 +10,9 @@ from typing import Any, Iterator
 from bench import inputs
 from bench.harness import ROOT, SEAR, Row, Unavailable, Word, case, run
 
-WARMING_SECONDS = 30
-ROUND_SECONDS = 2
-ROUNDS = 15
+WARMING_SECONDS = 25
+ROUND_SECONDS = 4
+ROUNDS = 9
 
 
 def from_tests(name: str) -> Any:
