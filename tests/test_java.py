@@ -149,9 +149,10 @@ def test_no_advice_for_a_jvm_that_records_every_pc(classes):
     on(17), on(8, "+UseParallelGC"), on(25, "+UseG1GC"), on(25, "-UsePerfData")])
 def test_reused_addresses_give_no_wrong_name(classes, version, flags):
     count = 40
-    sear(*RECORD, "--", jdk(version) / "bin/java", "-Xmx32m", "-XX:-BackgroundCompilation",
-         "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=4m", *flags, "-cp", classes, "Churn",
-         classes / "GenXXXXX.class", count)
+    verdict = sear(*RECORD, "--", jdk(version) / "bin/java", "-Xmx32m", "-XX:TieredStopAtLevel=1",
+                   "-XX:-BackgroundCompilation", "-XX:ReservedCodeCacheSize=4m", *flags, "-cp",
+                   classes, "Churn", classes / "GenXXXXX.class", count).stderr
+    assert "unloading classes" in verdict
     stacks = folded()
     for stack in stacks:
         generations = set(re.findall(r";Gen(\d+)\.(?:run|step)", stack))
@@ -254,6 +255,12 @@ def test_an_unknown_layout_falls_back_to_frame_pointers_and_the_perf_map(classes
     assert "not understood (it exports no CodeHeap::_log2_segment_size)" in verdict
     assert "-XX:+PreserveFramePointer" in verdict and "Compiler.perfmap" in verdict
     assert folded().matching(r";start_thread;.*JavaCalls::call_helper;.*Steady.spin") > 300
+
+
+def test_frame_pointer_chains_get_java_names(classes):
+    sear(*RECORD, "--call-graph", "fp", "--", jdk(17) / "bin/java", "-XX:+PreserveFramePointer",
+         "-cp", classes, "Steady")
+    assert folded().matching(r"^main;.*;call_stub;Interpreter;.*Steady.spin") > 300
 
 
 def with_bad_reads(build, setting):

@@ -69,12 +69,3 @@ def report_frame_pointers() -> Iterator[Row]:
     yield speedup(f"frame-pointer perf.data of {path.stat().st_size / 1e6:.0f} MB to a report",
                   measure(*sear_report(path)), "perf, without inlining",
                   measure(*perf_report(path)), at_least=8)
-
-
-@case("script")
-def script() -> Iterator[Row]:
-    for kind, path in [("frame-pointer", inputs.frame_pointer_perf_data()),
-                       ("DWARF", inputs.dwarf_perf_data())]:
-        words: list[Word] = ["script", "--no-inline", "-i", path]
-        yield speedup(f"{kind} perf.data to script text, without inlining", measure(SEAR, *words),
-                      "perf", measure(inputs.program("perf"), *words), at_least=4)

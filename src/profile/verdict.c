@@ -109,7 +109,7 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			start);
 	case TRUNCATED_RUNTIME:
 		return text_format(
-			"%s end at a frame of a runtime whose caller is not in the copy: try --call-graph fp",
+			"%s end at a frame of a runtime whose caller could not be found: for Go, try --call-graph fp",
 			start);
 	default:
 		return text_format(

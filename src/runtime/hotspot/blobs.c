@@ -268,6 +268,7 @@ struct blob *blob_at(struct jvm *jvm, u64 pc, u64 time)
 		if (pc >= (*old)->start && pc < (*old)->end &&
 		    lifetime_covers(&(*old)->lifetime, &jvm->memory, time))
 			return *old;
+	jvm->findings.missed = true;
 	return NULL;
 }
 

@@ -250,9 +250,11 @@ enum step jvm_step(struct jvm *jvm, struct walk *walk)
 	code_cache_trim(&jvm->code, walk->time);
 	method_cache_trim(&jvm->methods, walk->time);
 	do {
-		walk->ran_off_copy = false;
+		walk->ran_off_copy = jvm->findings.missed = false;
 		if (!step_once(jvm, walk)) {
-			jvm->findings.walks_cut_by_exit += jvm_is_gone(&jvm->memory);
+			bool is_gone = jvm_is_gone(&jvm->memory);
+			jvm->findings.walks_cut_by_exit += is_gone;
+			jvm->findings.walks_cut_by_reuse += !is_gone && jvm->findings.missed;
 			return STEP_FAILED;
 		}
 	} while (code_heap_of(&jvm->code, walk_pc(walk)));

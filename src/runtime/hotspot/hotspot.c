@@ -157,6 +157,11 @@ static void advise_on_findings(const struct jvm_findings *findings, fact_list *a
 		facts_add(advice, FACT_ADVICE,
 			  "some virtual threads' stacks are cut: after one has parked, its outer "
 			  "frames stay in the Java heap until it returns to them");
+	if (findings->walks_cut_by_reuse > findings->walks / 100)
+		facts_add(
+			advice, FACT_ADVICE,
+			"some Java stacks are cut, since the JVM was unloading classes or flushing "
+			"code: if its code cache is full, raise -XX:ReservedCodeCacheSize");
 	if (findings->walks_cut_by_exit > findings->walks / 100)
 		facts_add(
 			advice, FACT_ADVICE,

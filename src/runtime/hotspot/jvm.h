@@ -10,7 +10,8 @@
 struct jvm_findings {
 	bool used_nearest_pc;
 	bool met_frames_in_heap;
-	u64 walks, walks_cut_by_exit;
+	bool missed; /* the latest step asked for a blob or a method that is not known */
+	u64 walks, walks_cut_by_exit, walks_cut_by_reuse;
 };
 
 struct jvm {

@@ -170,6 +170,7 @@ struct method *method_at(struct jvm *jvm, u64 address, u64 time)
 	struct method *method = newest(jvm, address, time);
 	while (method && !lifetime_covers(&method->lifetime, &jvm->memory, time))
 		method = method->earlier;
+	jvm->findings.missed |= !method;
 	return method;
 }
 
