@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import hypothesis
@@ -11,6 +12,8 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40,
     suppress_health_check=list(hypothesis.HealthCheck))
 hypothesis.settings.load_profile("seeded")
+# A shell ignores SIGINT in a background job, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
