@@ -13,8 +13,7 @@
 #define FALLBACK_ADVICE                                                                        \
 	"start it with -XX:+PreserveFramePointer, and run 'jcmd PID Compiler.perfmap' before " \
 	"recording"
-/* A JVM that shows no tables this long after its first sample has none. */
-#define LONGEST_START (2 * NS_PER_SECOND)
+#define LAYOUT_RETRY_INTERVAL NS_PER_SECOND
 #define MOST_WAITING_RENAMES 4096
 
 struct hotspot {
@@ -38,42 +37,58 @@ struct jvm_stepper {
 	atomic_bool has_renames;
 
 	pthread_mutex_t lock; /* for what follows */
-	bool has_layout, is_ready;
-	bool was_needed; /* a pc in generated code was met while it was not ready */
-	const char *missing; /* why its layout is not understood */
-	u64 first_tried, last_tried;
+	bool is_ready;
+	u64 tried_at;
+	u64 code_seen_at; /* the time of a sample in generated code while it was not ready, or 0 */
+	u64 layout_read_at;
+	const char *missing; /* from its layout */
 	struct jvm jvm;
 };
+
+static bool read_layout(struct jvm_stepper *self)
+{
+	struct jvm *jvm = &self->jvm;
+	jvm_memory_forget(&jvm->memory);
+	const char *missing = layout_read(&jvm->layout, &jvm->memory, &jvm->library);
+	if (jvm_is_gone(&jvm->memory))
+		return false;
+	self->missing = missing;
+	self->layout_read_at = self->tried_at;
+	return !missing;
+}
+
+/* Tables that were read before the JVM ran generated code may have been only half filled in. */
+static bool is_not_understood(const struct jvm_stepper *self)
+{
+	return self->missing && self->code_seen_at && self->layout_read_at >= self->code_seen_at;
+}
+
+static bool has_started(struct jvm_stepper *self)
+{
+	struct jvm *jvm = &self->jvm;
+	if (self->missing && !self->code_seen_at &&
+	    self->tried_at < self->layout_read_at + LAYOUT_RETRY_INTERVAL)
+		return false;
+	return ((self->layout_read_at && !self->missing) || read_layout(self)) &&
+	       read_static(&jvm->memory, jvm->layout.interpreter.code) &&
+	       read_static(&jvm->memory, jvm->layout.call_stub_return);
+}
 
 /* libjvm.so is mapped before its tables are filled in, and long before it has generated code. */
 static bool get_ready(struct jvm_stepper *self, const struct walk *walk)
 {
 	struct jvm *jvm = &self->jvm;
-	if (self->is_ready || walk->time <= self->last_tried || !machine_is_known(walk->arch) ||
-	    jvm_is_gone(&jvm->memory) ||
-	    (self->missing && self->last_tried > self->first_tried + LONGEST_START))
+	if (self->is_ready || walk->time <= self->tried_at || !machine_is_known(walk->arch) ||
+	    jvm_is_gone(&jvm->memory) || is_not_understood(self))
 		return self->is_ready;
-	self->last_tried = clock_now();
-	if (!self->first_tried)
-		self->first_tried = self->last_tried;
-	if (!self->has_layout) {
-		jvm_memory_forget(&jvm->memory);
-		const char *missing = layout_read(&jvm->layout, &jvm->memory, &jvm->library);
-		if (!jvm_is_gone(&jvm->memory))
-			self->missing = missing;
-		self->has_layout = !missing && jvm->layout.version;
-	}
-	if (!self->has_layout)
+	self->tried_at = clock_now();
+	if (!has_started(self) || (self->is_new && !read_layout(self)) || !code_cache_init(jvm))
 		return false;
 	jvm->call_stub_return = read_static(&jvm->memory, jvm->layout.call_stub_return);
-	if (!read_static(&jvm->memory, jvm->layout.interpreter.code) || !jvm->call_stub_return ||
-	    !code_cache_init(jvm))
-		return false;
 	jvm->flags = layout_read_flags(&jvm->layout, &jvm->memory);
 	unloading_watch_init(&jvm->unloading, &jvm->memory, &jvm->layout, self->is_new);
-	jvm->image = image_set_add(
-		self->owner->context.images,
-		&(struct image_spec){ IMAGE_GENERATED, "[java]", .fd = -1, .root = -1 });
+	const struct image_spec spec = { IMAGE_GENERATED, "[java]", .fd = -1, .root = -1 };
+	jvm->image = image_set_add(self->owner->context.images, &spec);
 	return self->is_ready = true;
 }
 
@@ -81,12 +96,13 @@ static enum step step(struct stepper *stepper, struct walk *walk)
 {
 	struct jvm_stepper *self = CONTAINER_OF(stepper, struct jvm_stepper, stepper);
 	HOLD_LOCK(&self->lock);
-	if (!get_ready(self, walk)) {
-		self->was_needed = true;
-		return STEP_NOT_MINE;
+	if (!self->is_ready && !self->code_seen_at) {
+		self->code_seen_at = walk->time;
+		self->tried_at = 0;
 	}
-	return code_heap_of(&self->jvm.code, walk_pc(walk)) ? jvm_step(&self->jvm, walk) :
-							      STEP_NOT_MINE;
+	if (!get_ready(self, walk) || !code_heap_of(&self->jvm.code, walk_pc(walk)))
+		return STEP_NOT_MINE;
+	return jvm_step(&self->jvm, walk);
 }
 
 static void take_renames(struct jvm_stepper *self)
@@ -132,11 +148,11 @@ static void advise_on_failure(const struct jvm_stepper *self, fact_list *advice)
 			  "sear walks Java frames only on x86-64: for this JVM, " FALLBACK_ADVICE);
 	else if (failure && failure != ESRCH)
 		advise_on_refusal(advice, failure);
-	else if (self->missing && !image_tables(self->jvm.library.image))
+	else if (is_not_understood(self) && !image_tables(self->jvm.library.image))
 		facts_add(advice, FACT_ADVICE,
 			  "Java frames have no names, since the JVM's libjvm.so could not be "
 			  "opened: run as root, or restart a JVM whose files were replaced");
-	else if (self->missing)
+	else if (is_not_understood(self))
 		facts_add(
 			advice, FACT_ADVICE,
 			"this JVM's layout is not understood (it exports no %.*s): " FALLBACK_ADVICE,
@@ -179,7 +195,7 @@ static void unlist(struct jvm_stepper *self)
 		pointer_map_remove(&owner->steppers, pid);
 	if (self->is_ready)
 		advise_on_findings(&self->jvm.findings, &owner->advice);
-	else if (self->was_needed)
+	else if (self->code_seen_at)
 		advise_on_failure(self, &owner->advice);
 }
 

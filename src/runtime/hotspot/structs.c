@@ -40,7 +40,7 @@ static struct field column(struct table_reader *reader, const char *offset_name,
 static bool read_entry(struct table_reader *reader, u64 address, u64 size, u8 *copy)
 {
 	struct bytes bytes = read_window(reader->memory, address, 0);
-	if (size > LARGEST_ENTRY || bytes.size < size)
+	if (!size || size > LARGEST_ENTRY || bytes.size < size)
 		return false;
 	memcpy(copy, bytes.data, size);
 	return true;
