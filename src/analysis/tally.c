@@ -43,6 +43,15 @@ void tally_add(struct tally *tally, const struct sample *sample, u32 detail)
 	amount_add(vector_at(&tally->events, sample->event), amount);
 }
 
+void tally_add_row(struct tally *tally, struct context context, u32 stack, struct amount amount)
+{
+	struct tally_row *row = find_row(tally, find_context(tally, context), stack);
+	amount_add(&row->amount, amount);
+	row->weight_squares +=
+		(double)amount.weight * (double)amount.weight / (double)MAX(amount.samples, 1);
+	amount_add(vector_at(&tally->events, context.event), amount);
+}
+
 static struct error *add_samples(struct sink *sink, struct profile *profile,
 				 const struct sample *samples, size_t count)
 {

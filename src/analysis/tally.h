@@ -57,6 +57,8 @@ void tally_init(struct tally *tally);
 void tally_deinit(struct tally *tally);
 /* What the sink does for each sample. `detail` is any further id that should keep rows apart. */
 void tally_add(struct tally *tally, const struct sample *sample, u32 detail);
+/* For making one tally out of another's rows. The samples count as equally heavy. */
+void tally_add_row(struct tally *tally, struct context context, u32 stack, struct amount amount);
 struct amount tally_total(const struct tally *tally, u32 event);
 /* After the last sample: cuts each stack to its `depth` innermost frames. */
 void tally_limit_depth(struct tally *tally, struct profile *profile, size_t depth);

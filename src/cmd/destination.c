@@ -13,6 +13,8 @@ const struct option destination_options[] = {
 	  "the kind of file, whatever its name" },
 	{ 0, "keep-stacks", NULL, option_flag, FIELD(keeps_stacks),
 	  "write a perf.data with the copies of the stack, as perf does" },
+	{ 0, "no-code", NULL, option_flag, FIELD(omits_code),
+	  "leave out the machine code of the hottest functions, which annotate uses" },
 	{ 0 },
 };
 
@@ -40,6 +42,8 @@ struct error *destination_init(struct destination *destination,
 	TRY(choose_format(options, &is_perf));
 	const char *path = options->path ? options->path : is_perf ? "perf.data" : "profile.sear";
 	destination->is_standard_output = text_equal(path, "-");
+	destination->keeps_code =
+		!options->omits_code && !(is_perf && destination->is_standard_output);
 	struct recording_file *file = &destination->file;
 	TRY(recording_file_create(file, path));
 	if (!is_perf) {

@@ -8,7 +8,7 @@
 struct destination_options {
 	const char *path;
 	const char *format;
-	bool keeps_stacks;
+	bool keeps_stacks, omits_code;
 };
 
 /* For a group whose offset is that of a struct destination_options. */
@@ -16,7 +16,7 @@ extern const struct option destination_options[];
 
 struct destination {
 	struct recording_file file;
-	bool is_standard_output, keeps_stacks;
+	bool is_standard_output, keeps_stacks, keeps_code;
 	/* One of the two. */
 	struct sear_writer *sear;
 	struct perf_writer *perf;

@@ -256,12 +256,21 @@ static void write_option(struct output *output, char letter, const struct option
 	write_wrapped(output, option->help);
 }
 
+/* A command can give a shared option's name another meaning, in an earlier group. */
+static bool is_shadowed(const struct option_syntax *syntax, const struct option *later)
+{
+	EACH_OPTION(group, option, syntax)
+		if (option->name && later->name && text_equal(option->name, later->name))
+			return option != later;
+	return false;
+}
+
 void options_write_help(const struct option_syntax *syntax, struct output *output)
 {
 	EACH_OPTION(group, option, syntax) {
 		if (option == group->options && group->title)
 			output_format(output, "\n%s:\n", group->title);
-		if (option->help)
+		if (option->help && (letter_in(group, option) || !is_shadowed(syntax, option)))
 			write_option(output, letter_in(group, option), option);
 	}
 }

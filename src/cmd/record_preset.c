@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cmd/console.h"
 #include "os/tracefs.h"
+#include "profile/code_store.h"
 
 const struct option_group record_option_groups[] = { RECORD_OPTION_GROUPS(0), { 0 } };
 
@@ -57,6 +58,8 @@ static struct error *record_into(struct destination *destination, struct recordi
 	const struct recording_hooks hooks = destination_hooks(destination);
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
+	CLEANUP(code_store_deinit) struct code_store code = { 0 };
+	profile.code = destination->keeps_code ? &code : NULL;
 	TRY(recording_run(options, call, &hooks, &profile, destination_sink(destination)));
 	if (options->quiet)
 		return NULL;

@@ -280,6 +280,21 @@ struct model_effect model_apply(struct model *model, const struct record *record
 	return effect;
 }
 
+static void forget_rows(struct task *task)
+{
+	if (task)
+		task->row = task->identity = task->process->identity = 0;
+}
+
+void model_forget_rows(struct model *model)
+{
+	model->row_count = 0;
+	for (size_t i = 0; i < GRAVE_COUNT; i++)
+		forget_rows(model->graves[i]);
+	hash_map_each(entry, &model->tasks)
+		forget_rows(entry->value);
+}
+
 void model_attach(struct model *model, const struct record *record, struct attachment *attachment,
 		  struct model_changes *changes)
 {

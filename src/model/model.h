@@ -35,6 +35,8 @@ struct model *model_create(struct image_set *images, bool is_live);
 void model_destroy(struct model *model);
 struct model_effect model_apply(struct model *model, const struct record *record,
 				struct model_changes *changes);
+/* Rows count from 1 again, and each thread gets a new one when it is next seen. */
+void model_forget_rows(struct model *model);
 /* Adds it to the process of the record that was just applied. */
 void model_attach(struct model *model, const struct record *record, struct attachment *attachment,
 		  struct model_changes *changes);

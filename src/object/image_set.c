@@ -29,6 +29,7 @@ void image_set_destroy(struct image_set *set)
 		free(*state);
 	}
 	kernel_sources_destroy(set);
+	generated_bodies_destroy(set->bodies);
 	vector_deinit(&set->images);
 	span_map_deinit(&set->ids);
 	arena_deinit(&set->keys);

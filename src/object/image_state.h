@@ -5,6 +5,7 @@
 
 #include "base/string_pool.h"
 #include "base/threads.h"
+#include "object/body.h"
 #include "object/debug_info.h"
 #include "object/kallsyms.h"
 #include "object/lazy_section.h"
@@ -61,6 +62,7 @@ struct image_set {
 	struct arena keys;
 	pthread_mutex_t kernel_lock;
 	VECTOR(struct kernel_source *) kernel_sources;
+	struct generated_bodies *bodies; /* NULL unless they are wanted */
 };
 
 static inline struct image_state *state_of(struct image *image)
@@ -106,3 +108,9 @@ void kernel_sources_destroy(struct image_set *set);
 /* False if the offset is not one that image_define() gave. */
 bool definition_at(struct image_state *state, u64 offset, struct definition *definition);
 void definitions_destroy(struct definitions *definitions);
+
+/* ---- generated_bodies.c ---- */
+
+struct error *generated_body_find(struct image_state *state, u64 start, const char *name,
+				  size_t largest, struct body *body);
+void generated_bodies_destroy(struct generated_bodies *all);

@@ -20,7 +20,7 @@ void batch_clear(struct batch *batch)
 	model_changes_clear(&batch->changes);
 	arena_clear(&batch->payloads);
 	batch->samples.count = batch->tasks.count = batch->frames.count = 0;
-	batch->is_unwound = false;
+	batch->is_unwound = batch->starts_afresh = false;
 	batch->next = NULL;
 }
 

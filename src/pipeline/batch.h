@@ -41,6 +41,7 @@ struct batch_task {
 struct batch {
 	struct batch *next;
 	bool is_unwound;
+	bool starts_afresh; /* its rows count from 1 again, and the profile is to be renewed */
 	VECTOR(struct batch_sample) samples;
 	VECTOR(struct batch_task) tasks;
 	VECTOR(struct block *) blocks;

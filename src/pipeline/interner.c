@@ -165,8 +165,24 @@ static struct error *deliver_task(struct interner *interner, struct task_event e
 	return profile_deliver_task(interner->profile, interner->sink, &event);
 }
 
+static void start_afresh(struct interner *interner)
+{
+	frame_namer_run(&interner->namer);
+	struct interner fresh = { interner->profile, interner->sink, .events = interner->events };
+	frame_namer_init(&fresh.namer, fresh.profile, interner->namer.images);
+	vector_push(&fresh.threads, 0);
+	interner->events = (u32_vector){ 0 };
+	interner_deinit(interner);
+	*interner = fresh;
+	CLEANUP(profile_deinit) struct profile old;
+	profile_renew(fresh.profile, &old);
+	fresh.sink->renewed(fresh.sink, fresh.profile, &old);
+}
+
 struct error *interner_deliver(struct interner *interner, struct batch *batch)
 {
+	if (batch->starts_afresh)
+		start_afresh(interner);
 	vector_each(row, &batch->changes.rows)
 		add_thread(interner, row);
 	intern_samples(interner, batch);

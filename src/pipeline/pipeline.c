@@ -12,7 +12,9 @@
 
 #include "base/clock.h"
 #include "base/threads.h"
+#include "object/image_body.h"
 #include "pipeline/interner.h"
+#include "profile/code_store.h"
 #include "runtime/runtimes.h"
 
 #define BATCH_RECORDS 1024
@@ -39,7 +41,7 @@ struct pipeline {
 	atomic_size_t waiting_samples;
 	bool source_ended;
 	struct error *source_error;
-	atomic_bool is_cancelled;
+	atomic_bool is_cancelled, wants_renewal;
 };
 
 static struct batch *take_empty_batch(struct pipeline *pipeline)
@@ -140,6 +142,9 @@ static void *run_feeder(void *argument)
 	struct error *error = NULL;
 	for (bool has_more = true; has_more;) {
 		struct batch *batch = take_empty_batch(pipeline);
+		batch->starts_afresh = atomic_exchange(&pipeline->wants_renewal, false);
+		if (batch->starts_afresh)
+			model_forget_rows(pipeline->model);
 		has_more = fill(pipeline, batch, &error);
 		submit(pipeline, batch);
 	}
@@ -243,6 +248,9 @@ static struct error *drain(struct pipeline *pipeline, struct interner *interner)
 			next_tick = clock_now() + TICK_INTERVAL;
 			if (!error && !pipeline->is_cancelled)
 				error = tick(interner);
+			if (pipeline->sink->wants_renewal)
+				pipeline->wants_renewal = true;
+			pipeline->sink->wants_renewal = false;
 		}
 		if (error || pipeline->sink->is_done)
 			pipeline->is_cancelled = true;
@@ -321,6 +329,9 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 		pipeline.worker_count = MIN(pipeline.worker_count, LIVE_MOST_WORKERS);
 	vector_each(event, &source->events)
 		vector_push(&pipeline.code_fields, code_fields_find(event));
+	bool keeps_code = source->is_live && profile->code;
+	if (keeps_code)
+		image_set_keep_bodies(pipeline.images);
 	init_conditions(&pipeline);
 	pipeline.model = model_create(pipeline.images, source->is_live);
 	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live,
@@ -333,6 +344,8 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 	interner_init(&interner, source, pipeline.images, profile, sink);
 	struct error *error = run_threads(&pipeline, &interner);
 	frame_namer_run(&interner.namer);
+	if (keeps_code && !error && !sink->is_done)
+		code_store_keep_hottest(profile->code, profile, &profile->stack_samples);
 	interner_deinit(&interner);
 	facts_add_all(&profile->facts, &source->facts);
 	pipeline_deinit(&pipeline, &profile->facts);

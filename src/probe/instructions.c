@@ -1,6 +1,6 @@
 #include "probe/instructions.h"
 
-#include "unwind/x86_decode.h"
+#include "arch/x86_decode.h"
 
 #define ARM_INSTRUCTION_SIZE 4
 

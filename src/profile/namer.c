@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/threads.h"
+#include "profile/code_store.h"
 
 /* Starting threads costs more than naming a few frames. */
 #define FEWEST_FOR_THREADS 2000
@@ -36,6 +37,8 @@ void frame_namer_deinit(struct frame_namer *namer)
 		id_map_deinit(&image->strings);
 		id_map_deinit(&image->unnamed);
 	}
+	if (namer->profile->code)
+		namer->profile->code->open_images.count = 0;
 	vector_deinit(&namer->by_image);
 	vector_deinit(&namer->waiting_images);
 }
@@ -47,6 +50,9 @@ static struct named_image *entry_of(struct frame_namer *namer, u32 image)
 		entry->image = image_set_get(namer->images, image);
 		entry->id = profile_add_image(namer->profile, entry->image->kind,
 					      entry->image->path, &entry->image->build_id);
+		if (namer->profile->code)
+			vector_push(&namer->profile->code->open_images,
+				    (struct open_image){ entry->id, entry->image });
 	}
 	return entry;
 }

@@ -34,6 +34,23 @@ void profile_deinit(struct profile *profile)
 	id_map_deinit(&profile->image_ids);
 }
 
+void profile_renew(struct profile *profile, struct profile *old)
+{
+	*old = *profile;
+	profile_init(profile);
+	for (size_t i = 0; i < old->events.count; i++) {
+		profile_add_event(profile, &old->events.items[i], false, true);
+		profile->totals.items[i] = old->totals.items[i];
+	}
+	facts_add_all(&profile->facts, &old->facts);
+	profile->origin = old->origin;
+	profile->code = old->code;
+	profile->first_time = old->first_time;
+	profile->last_time = old->last_time;
+	profile->lost = old->lost;
+	profile->throttles = old->throttles;
+}
+
 u32 profile_add_event(struct profile *profile, const struct event *event, bool has_stacks, bool own)
 {
 	for (size_t i = 0; !own && i < profile->events.count; i++) {

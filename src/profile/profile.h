@@ -91,6 +91,7 @@ struct profile {
 	VECTOR(struct container) containers;
 	fact_list facts;
 	enum profile_origin origin; /* of the input being read */
+	struct code_store *code; /* NULL, or its owner's: see code_store.h */
 
 	/* Kept by profile_deliver(). */
 	VECTOR(struct event_totals) totals;
@@ -104,6 +105,8 @@ struct profile {
 
 void profile_init(struct profile *profile);
 void profile_deinit(struct profile *profile);
+/* Moves the tables to `old`, and starts them afresh. The events, facts and totals stay. */
+void profile_renew(struct profile *profile, struct profile *old);
 
 /* Finds the event of this name, or adds a copy. `own`: add it even if the name is there. */
 u32 profile_add_event(struct profile *profile, const struct event *event, bool has_stacks,

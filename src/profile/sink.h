@@ -76,6 +76,12 @@ struct sink {
 	bool ignores_stacks;
 	/* Set by the sink to end the reading early, without an error. */
 	bool is_done;
+	/*
+	 * For a sink that runs for hours. Soon after a tick sets `wants_renewal`, the profile
+	 * starts afresh, and `renewed` copies what it still needs out of the old tables (copier.h).
+	 */
+	bool wants_renewal;
+	void (*renewed)(struct sink *sink, struct profile *profile, const struct profile *old);
 };
 
 /* These keep the profile's totals, then call the sink. */

@@ -11,7 +11,7 @@
  */
 #include "unwind/x86_flow.h"
 
-#include "unwind/x86_decode.h"
+#include "arch/x86_decode.h"
 
 #define MOST_INSTRUCTIONS 4000
 #define MOST_BRANCHES 128

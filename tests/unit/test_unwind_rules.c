@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "unwind/x86_decode.h"
+#include "arch/x86_decode.h"
 #include "unwind/x86_flow.h"
 
 static const struct arch *const arch = &arch_x86_64;

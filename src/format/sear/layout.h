@@ -9,7 +9,13 @@
 #define SEAR_HEADER_SIZE 12
 #define SEAR_LARGEST_CHUNK (256 * MIB)
 
-enum chunk_type { CHUNK_NAMES = 1, CHUNK_SAMPLES = 2, CHUNK_INDEX = 3, CHUNK_END = 4 };
+enum chunk_type {
+	CHUNK_NAMES = 1,
+	CHUNK_SAMPLES = 2,
+	CHUNK_INDEX = 3,
+	CHUNK_END = 4,
+	CHUNK_BODIES = 5,
+};
 
 enum names_column {
 	NAMES_STRINGS,

@@ -1,5 +1,5 @@
 /* Reads a .sear file from start to end, as far as it is sound. */
-#include "format/sear/names.h"
+#include "format/sear/bodies.h"
 #include "format/sear_file.h"
 
 #define DELIVERY_SIZE 1024
@@ -149,6 +149,9 @@ static struct error *read_chunk(struct reader *reader, const struct chunk *chunk
 						   reader->columns, SAMPLES_COLUMN_COUNT);
 		if (!reader->is_damaged)
 			return read_samples(reader);
+	} else if (chunk->type == CHUNK_BODIES && reader->profile->code) {
+		reader->is_damaged = !bodies_read(reader->zstd, chunk, &reader->buffer,
+						  &reader->names.images, reader->profile->code);
 	}
 	return NULL;
 }

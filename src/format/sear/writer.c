@@ -1,6 +1,6 @@
 /* The sink that writes a .sear file. Samples wait in memory until their names have been written. */
 #include "base/clock.h"
-#include "format/sear/names.h"
+#include "format/sear/bodies.h"
 #include "format/sear_file.h"
 
 /* With the ticks' interval and the rings' delay, this keeps the file less than a second behind. */
@@ -190,6 +190,8 @@ struct sink *sear_writer_sink(struct sear_writer *writer)
 struct error *sear_writer_finish(struct sear_writer *writer, struct profile *profile)
 {
 	TRY(flush(writer, profile));
+	if (profile->code)
+		TRY(bodies_write(writer->zstd, profile->code, &writer->file));
 	AUTO_OUTPUT struct output column = OUTPUT_IN_MEMORY;
 	vector_each(entry, &writer->index) {
 		output_uleb(&column, entry->offset);

@@ -4,6 +4,7 @@
  */
 #include "runtime/hotspot/frames.h"
 
+#include "runtime/hotspot/hot_code.h"
 #include "runtime/hotspot/machine.h"
 
 /* Bits in a blob's pc_facts. */
@@ -229,6 +230,7 @@ static bool step_once(struct jvm *jvm, struct walk *walk)
 {
 	size_t frame_count = walk->frames->count;
 	struct blob *blob = blob_at(jvm, walk_pc(walk), walk->time);
+	u64 sampled_pc = walk->pc_is_exact && frame_count == walk->first_frame ? walk_pc(walk) : 0;
 	bool is_left = false;
 	if (!blob)
 		add_unnamed_frame(jvm, walk);
@@ -242,6 +244,8 @@ static bool step_once(struct jvm *jvm, struct walk *walk)
 		is_left = step_interpreter(jvm, walk, blob);
 	if (!is_left && walk->frames->count == frame_count)
 		add_frame(jvm, walk, blob->own_frame);
+	if (sampled_pc && blob && blob->kind == BLOB_METHOD && walk->frames->count > frame_count)
+		hot_code_note(jvm, blob, sampled_pc, walk->time, &walk->frames->items[frame_count]);
 	return is_left;
 }
 

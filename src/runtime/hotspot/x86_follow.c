@@ -5,8 +5,8 @@
  * address. Either way at a branch leads to the same caller, so the values of conditions don't
  * matter.
  */
+#include "arch/x86_decode.h"
 #include "runtime/hotspot/machine.h"
-#include "unwind/x86_decode.h"
 
 /* As instructions number them. */
 enum { RAX = 0, RDX = 2, RSP = 4, RBP = 5, R11 = 11, R13 = 13, REGISTER_COUNT = 16 };

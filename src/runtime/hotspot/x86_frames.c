@@ -1,7 +1,7 @@
 /* HotSpot's frames on x86-64. */
+#include "arch/x86_decode.h"
 #include "runtime/hotspot/machine.h"
 #include "unwind/unwinder.h"
-#include "unwind/x86_decode.h"
 #include "unwind/x86_flow.h"
 
 /* By DWARF number. */

@@ -1,8 +1,8 @@
 #include "runtime/jit/frames.h"
 
+#include "arch/x86_decode.h"
 #include "os/remote.h"
 #include "unwind/unwinder.h"
-#include "unwind/x86_decode.h"
 #include "unwind/x86_flow.h"
 
 #define CODE_WINDOW 192

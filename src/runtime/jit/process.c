@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "runtime/jit/hot_code.h"
 #include "unwind/unwinder.h"
 
 #define PROBE_INTERVAL (100 * NS_PER_MS)
@@ -71,7 +72,7 @@ static bool prefers_dump(struct code_match in_dump, struct code_match in_map)
 }
 
 static struct named_code define(struct jit_process *process, const struct code_table *table,
-				struct code_match match, u64 address)
+				struct code_match match, u64 address, bool is_sampled)
 {
 	if (!process->image)
 		process->image =
@@ -90,6 +91,8 @@ static struct named_code define(struct jit_process *process, const struct code_t
 		definition.location.file = string_pool_text(&table->texts, line->file);
 		definition.location.line = line->line;
 	}
+	if (is_sampled && !match.is_uncertain)
+		jit_note_sample(process->image, process->pid, table, code, name);
 	return (struct named_code){ process->image,
 				    image_define(process->image, &definition),
 				    { code->start, code->size },
@@ -97,7 +100,8 @@ static struct named_code define(struct jit_process *process, const struct code_t
 				    match.is_uncertain };
 }
 
-static struct named_code name_own(struct jit_process *process, u64 address, u64 time)
+static struct named_code name_own(struct jit_process *process, u64 address, u64 time,
+				  bool is_sampled)
 {
 	HOLD_LOCK(&process->lock);
 	u64 needed = process->context->is_live ? time : 0;
@@ -106,16 +110,17 @@ static struct named_code name_own(struct jit_process *process, u64 address, u64 
 	struct code_match in_map = code_table_find(&process->map.table, address, time);
 	struct code_match in_dump = code_table_find(&process->dump.table, address, time);
 	if (prefers_dump(in_dump, in_map) && in_dump.code->name)
-		return define(process, &process->dump.table, in_dump, address);
-	return in_map.code ? define(process, &process->map.table, in_map, address) :
+		return define(process, &process->dump.table, in_dump, address, is_sampled);
+	return in_map.code ? define(process, &process->map.table, in_map, address, is_sampled) :
 			     (struct named_code){ 0 };
 }
 
-static struct named_code name_code(struct jit_process *process, u64 address, u64 time)
+static struct named_code name_code(struct jit_process *process, u64 address, u64 time,
+				   bool is_sampled)
 {
 	struct named_code code = { 0 };
 	for (; process && !code.image; process = process->parent) {
-		code = name_own(process, address, time);
+		code = name_own(process, address, time, is_sampled);
 		time = MIN(time, process->fork_time);
 	}
 	return code;
@@ -176,7 +181,7 @@ static enum step step(struct stepper *stepper, struct walk *walk)
 	if (outcome != STEP_NOT_MINE || !mapping)
 		return outcome;
 	struct jit_process *process = process_of(stepper);
-	struct named_code code = name_code(process, address, walk->time);
+	struct named_code code = name_code(process, address, walk->time, walk->pc_is_exact);
 	if (code.image)
 		walk_add_frame(walk, code.image, code.definition,
 			       code.is_trampoline ? CODE_INTERPRETED : CODE_JIT);

@@ -1,5 +1,5 @@
 /* The opcode maps are those of the Intel Software Developer's Manual, volume 2, appendix A. */
-#include "unwind/x86_decode.h"
+#include "arch/x86_decode.h"
 
 #include "base/cursor.h"
 
