@@ -218,7 +218,8 @@ static void add_blob(struct jvm *jvm, u64 pc)
 	struct code_cache *cache = &jvm->code;
 	const struct code_heap *heap = code_heap_of(cache, pc);
 	struct blob *blob = NEW(struct blob);
-	blob->start = heap ? find_blob_start(jvm, heap, pc) : 0;
+	/* The cache is trimmed only between walks, so one walk must not fill it without end. */
+	blob->start = heap && cache->size <= 2 * LARGEST_CACHE ? find_blob_start(jvm, heap, pc) : 0;
 	if (!blob->start || !read_blob(jvm, blob, pc)) {
 		destroy(blob);
 		return;

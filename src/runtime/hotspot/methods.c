@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "runtime/hotspot/jvm.h"
 
-#define MOST_METHODS 16384
+#define LARGEST_CACHE (16 * MIB)
 #define KEPT_AFTER_USE (2 * NS_PER_SECOND)
 #define LONGEST_SYMBOL 2048
 #define LARGEST_HEADER 128
@@ -125,12 +125,20 @@ static bool is_unchanged(struct jvm *jvm, const struct method *method)
 	       memcmp(now, method->testimony, method->testimony_size) == 0;
 }
 
-/* Returns how many there were. */
+/* Roughly: the name and the file are about as long as the testimony, and a few lines have frames.
+ */
+static size_t size_of(const struct method *method)
+{
+	return sizeof *method + method->lines_size + 3 * (size_t)method->testimony_size + 256;
+}
+
+/* Returns their size. */
 static size_t destroy_with_earlier(struct method *method)
 {
-	size_t count = 0;
-	for (struct method *earlier; method; method = earlier, count++) {
+	size_t size = 0;
+	for (struct method *earlier; method; method = earlier) {
 		earlier = method->earlier;
+		size += size_of(method);
 		free(method->name);
 		free(method->file);
 		free(method->lines);
@@ -138,7 +146,7 @@ static size_t destroy_with_earlier(struct method *method)
 		id_map_deinit(&method->frames);
 		free(method);
 	}
-	return count;
+	return size;
 }
 
 /* The newest at this address, having looked again if it was last seen before `time`. */
@@ -152,6 +160,8 @@ static struct method *newest(struct jvm *jvm, u64 address, u64 time)
 	}
 	if (jvm_is_gone(&jvm->memory) || (known && time <= known->lifetime.last_seen))
 		return known;
+	if (jvm->methods.size > 2 * LARGEST_CACHE)
+		return known;
 	struct method *method = NEW(struct method);
 	if (!read_method(jvm, method, address) || !is_unchanged(jvm, method)) {
 		destroy_with_earlier(method);
@@ -161,7 +171,7 @@ static struct method *newest(struct jvm *jvm, u64 address, u64 time)
 		lifetime_begin(&jvm->unloading, &jvm->memory, known ? &known->lifetime : NULL);
 	method->earlier = known;
 	*pointer_map_insert(&jvm->methods.by_address, address, NULL) = method;
-	jvm->methods.count++;
+	jvm->methods.size += size_of(method);
 	return method;
 }
 
@@ -221,7 +231,7 @@ u32 method_frame(struct jvm *jvm, struct method *method, u32 index, bool is_inli
 
 void method_cache_trim(struct method_cache *cache, u64 time)
 {
-	bool is_full = cache->count > MOST_METHODS;
+	bool is_full = cache->size > LARGEST_CACHE;
 	if (!is_full && time < cache->trimmed_at + KEPT_AFTER_USE)
 		return;
 	cache->trimmed_at = time;
@@ -231,12 +241,12 @@ void method_cache_trim(struct method_cache *cache, u64 time)
 		struct method **link = &method->earlier;
 		while (*link && (*link)->lifetime.last_seen + KEPT_AFTER_USE > time && !is_full)
 			link = &(*link)->earlier;
-		cache->count -= destroy_with_earlier(*link);
+		cache->size -= destroy_with_earlier(*link);
 		*link = NULL;
 		bool is_idle = method->lifetime.last_seen + KEPT_AFTER_USE < time;
-		if (is_full ? is_idle || cache->count > MOST_METHODS * 3 / 4 :
+		if (is_full ? is_idle || cache->size > LARGEST_CACHE * 3 / 4 :
 			      is_idle && method->lifetime.has_ended) {
-			cache->count -= destroy_with_earlier(method);
+			cache->size -= destroy_with_earlier(method);
 			vector_push(&dropped, entry->key);
 		}
 	}

@@ -27,7 +27,7 @@ struct method {
 
 struct method_cache {
 	struct pointer_map by_address;
-	size_t count;
+	size_t size;
 	u64 trimmed_at;
 };
 
