@@ -40,7 +40,7 @@ static int compare_labels(const void *context, u32 a, u32 b)
 		       *string_pool_text(&flame->names, a) - *string_pool_text(&flame->names, b);
 }
 
-static enum flame_kind kind_of(const struct function *function)
+enum flame_kind flame_kind_of(const struct function *function)
 {
 	switch (function->kind) {
 	case CODE_TRUNCATED:
@@ -74,7 +74,7 @@ static void describe_labels(struct flame *flame, const struct profile *profile,
 		struct flame_label *label =
 			&flame->labels
 				 .items[string_pool_add_sized(&flame->names, name.data, name.size)];
-		enum flame_kind kind = kind_of(&profile->functions.items[i]);
+		enum flame_kind kind = flame_kind_of(&profile->functions.items[i]);
 		label->kind = label->kind ? MIN(label->kind, kind) : kind;
 	}
 	AUTO_FREE u32 *counted_until = NEW_ARRAY(u32, flame->labels.count);
