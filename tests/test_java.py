@@ -3,6 +3,7 @@ import collections
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -169,6 +170,20 @@ def test_a_renamed_thread_and_a_sudden_end(classes):
         named = stacks.matching(rf"^a_name_that_is_longer,_{name};.*;Names.main;Names.{name};")
         assert named > 300 and named > 0.9 * stacks.matching(rf"Names.{name};")
     assert not stacks.matching(r"^[^;]*first;.*Names.second|^[^;]*second;.*Names.first")
+
+
+@pytest.mark.parametrize("version, flags", [
+    on(17, "+UseZGC"), on(21, "+UseZGC"), on(21, "+UseZGC", "+ZGenerational"), on(25, "+UseZGC")])
+def test_threads_keep_their_names_after_zgc_has_moved_them(classes, start, version, flags):
+    java = start(jdk(version) / "bin/java", "-Xmx256m", *flags, "-cp", classes, "Moved",
+                 stdout=subprocess.PIPE)
+    while (line := java.stdout.readline()) != b"ready\n":
+        assert line
+    sear(*RECORD, "-p", java.pid, "--duration", 0.5)
+    stacks = folded()
+    for name in ["first", "second"]:
+        named = stacks.matching(rf"^a_name_that_is_longer,_{name};.*;Moved.{name};")
+        assert named > 0.9 * stacks.matching(rf"Moved.{name};")
 
 
 @pytest.mark.slow

@@ -115,6 +115,27 @@ static const struct wanted_field optional[] = {
 	{ AT(narrow.class_shift),
 	  "CompressedKlassPointers::_shift CompressedKlassPointers::_narrow_klass._shift "
 	  "Universe::_narrow_klass._shift" },
+	{ AT(zgc.single.globals),
+	  "XGlobalsForVMStructs::_instance_p ZGlobalsForVMStructs::_instance_p" },
+	{ AT(zgc.single.offset_mask),
+	  "XGlobalsForVMStructs::_XAddressOffsetMask ZGlobalsForVMStructs::_ZAddressOffsetMask" },
+	{ AT(zgc.single.good_colour),
+	  "XGlobalsForVMStructs::_XAddressGoodMask ZGlobalsForVMStructs::_ZAddressGoodMask" },
+	{ AT(zgc.single.heap), "XCollectedHeap::_heap ZCollectedHeap::_heap" },
+	{ AT(zgc.single.forwarding_type), "XForwarding ZForwarding" },
+	{ AT(zgc.generational.globals), "ZGlobalsForVMStructs::_instance_p" },
+	{ AT(zgc.generational.offset_mask), "ZGlobalsForVMStructs::_ZAddressOffsetMask" },
+	{ AT(zgc.generational.good_colour), "ZGlobalsForVMStructs::_ZPointerLoadGoodMask" },
+	{ AT(zgc.generational.heap), "ZCollectedHeap::_heap" },
+	{ AT(zgc.generational.forwarding_type), "ZForwarding" },
+	{ AT(zgc.heap_type), "ZHeap" },
+	{ AT(zgc.page_allocator), "ZHeap::_page_allocator" },
+	{ AT(zgc.page_table), "ZHeap::_page_table" },
+	{ AT(zgc.only_table), "XHeap::_forwarding_table ZHeap::_forwarding_table" },
+	{ AT(zgc.granules), "ZGranuleMapForForwarding::_map" },
+	{ AT(zgc.page_start), "ZForwarding::_virtual" },
+	{ AT(zgc.alignment_shift), "ZForwarding::_object_alignment_shift" },
+	{ AT(zgc.entries), "ZForwarding::_entries" },
 };
 
 /* Returns the names of the first that is missing, or NULL. */

@@ -3,6 +3,11 @@
 
 #include "runtime/hotspot/structs.h"
 
+/* JDK 21 to 23 have both kinds of ZGC, and there the older one's types begin with X. */
+struct zgc_kind {
+	struct field globals, offset_mask, good_colour, heap, forwarding_type;
+};
+
 struct layout {
 	u32 version; /* 8, 11, 17... */
 	u8 excluded_bytes; /* for cursor_unsigned5() */
@@ -51,6 +56,11 @@ struct layout {
 	struct {
 		struct field base, shift, class_base, class_shift;
 	} narrow;
+	struct {
+		struct zgc_kind single, generational;
+		struct field heap_type, page_allocator, page_table, only_table, granules;
+		struct field page_start, alignment_shift, entries;
+	} zgc;
 };
 
 /* What the JVM was started with, or chose for itself. */

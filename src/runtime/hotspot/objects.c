@@ -74,16 +74,15 @@ bool object_layout_init(struct object_layout *objects, struct jvm *jvm)
 					   field_offset(jvm, thread, "eetop"),
 					   field_offset(jvm, string, "value"),
 					   field_offset(jvm, string, "coder") };
+	if (jvm->flags.uses_zgc)
+		zgc_heap_init(&objects->zgc, jvm);
 	return objects->thread_name && objects->thread_native && objects->string_value;
 }
 
-/* Generational ZGC keeps an address just above the one bit that is set of bits 12 to 15. */
-static u64 read_wide_reference(struct jvm *jvm, u64 address)
+static u64 read_wide_reference(struct jvm *jvm, const struct object_layout *objects, u64 address)
 {
 	u64 reference = read_word(&jvm->memory, address);
-	if (!jvm->flags.uses_zgc || !jvm->flags.has_generational_zgc)
-		return reference;
-	return reference & 0xf000 ? reference >> (__builtin_ctzll(reference & 0xf000) + 1) : 0;
+	return jvm->flags.uses_zgc ? zgc_object_address(&objects->zgc, jvm, reference) : reference;
 }
 
 static u64 widen(struct jvm *jvm, u64 narrow, struct field base, struct field shift)
@@ -93,10 +92,10 @@ static u64 widen(struct jvm *jvm, u64 narrow, struct field base, struct field sh
 			0;
 }
 
-static u64 read_reference(struct jvm *jvm, u64 address)
+static u64 read_reference(struct jvm *jvm, const struct object_layout *objects, u64 address)
 {
 	if (!jvm->flags.compresses_references)
-		return read_wide_reference(jvm, address);
+		return read_wide_reference(jvm, objects, address);
 	return widen(jvm, read_number(&jvm->memory, address, 4), jvm->layout.narrow.base,
 		     jvm->layout.narrow.shift);
 }
@@ -142,7 +141,7 @@ static char *read_string(struct jvm *jvm, const struct object_layout *objects, u
 		return NULL;
 	bool is_latin1 = objects->string_coder &&
 			 read_number(memory, string + objects->string_coder, 1) == CODER_LATIN1;
-	u64 array = read_reference(jvm, string + objects->string_value);
+	u64 array = read_reference(jvm, objects, string + objects->string_value);
 	u64 length_at = jvm->flags.has_compact_headers ? 8 :
 			jvm->flags.compresses_classes  ? 12 :
 							 16;
@@ -151,7 +150,7 @@ static char *read_string(struct jvm *jvm, const struct object_layout *objects, u
 	u8 units[2 * LONGEST_NAME];
 	size = MIN(size, is_latin1 ? LONGEST_NAME : sizeof units);
 	if (!size || !remote_read(&memory->remote, array + items_at, units, size) ||
-	    read_reference(jvm, string + objects->string_value) != array)
+	    read_reference(jvm, objects, string + objects->string_value) != array)
 		return NULL;
 	return to_utf8(cursor_over(units, size), is_latin1);
 }
@@ -161,10 +160,10 @@ static u64 name_object(struct jvm *jvm, const struct object_layout *objects, u64
 {
 	u64 slot = thread + jvm->layout.thread.object.offset;
 	u64 object = read_wide_reference(
-		jvm, jvm->layout.version >= 16 ? read_word(&jvm->memory, slot) : slot);
+		jvm, objects, jvm->layout.version >= 16 ? read_word(&jvm->memory, slot) : slot);
 	if (!object || read_word(&jvm->memory, object + objects->thread_native) != thread)
 		return 0;
-	return read_reference(jvm, object + objects->thread_name);
+	return read_reference(jvm, objects, object + objects->thread_name);
 }
 
 char *read_thread_name(struct jvm *jvm, const struct object_layout *objects, u64 thread)

@@ -1,13 +1,12 @@
 /* Just enough of the Java heap to read a thread's name. */
 #pragma once
 
-#include "runtime/hotspot/layout.h"
+#include "runtime/hotspot/zgc.h"
 
-struct jvm;
-
-/* The places of Java fields in their objects. */
+/* The places of Java fields in their objects, and how to find the objects. */
 struct object_layout {
 	u32 thread_name, thread_native, string_value, string_coder;
+	struct zgc_heap zgc;
 };
 
 /* False until the JVM has loaded Thread and String. */
