@@ -122,6 +122,27 @@ def test_a_process_named_by_pid_has_its_container(podman, roots):
     assert containers_of() == {"red"}
 
 
+def test_in_a_filter_a_name_wins_over_the_start_of_an_id(podman, roots, recording):
+    red = podman.run(roots["red"], "/app", name="red")
+    blue = podman.run(roots["blue"], "/app", name=red.id[:2])
+    end = recording("-G", podman.cgroup_parent)
+    wait_for_work(red.pid, blue.pid, ticks=10)
+    end()
+    sear("flame", "-i", "profile.sear", "--container", blue.name)
+    graph = Path("flame.svg").read_text()
+    assert "blue_work" in graph and "red_work" not in graph
+
+
+def test_a_probe_event_means_the_containers_own_file(podman, roots):
+    red = podman.run(roots["red"], "/app", name="red")
+    events = "uprobe:/app:red_work*,uprobe:libc:clock_gettime"
+    used = f"$(awk '{{print $14 + $15}}' /proc/{red.pid}/stat)"
+    two_calls = f"goal=$(({used} + 25)); while [ {used} -lt $goal ]; do sleep 0.05; done"
+    for target in [("--container", "red"), ("-p", red.pid)]:
+        rows = stat_rows(*target, "-e", events, "sh", "-c", two_calls)
+        assert len(rows) == 2 and all(value_of(row) > 0 for row in rows)
+
+
 def test_ids_need_no_engine(podman, roots, monkeypatch):
     red = podman.run(roots["red"], "/app", name="red")
     monkeypatch.setenv("DOCKER_HOST", "unix:///dev/null/none")

@@ -29,11 +29,21 @@ static bool event_passes(const struct filter_options *options, const struct prof
 	return text_starts_with(name, options->event) && strchr(":/", name[strlen(options->event)]);
 }
 
+static bool names_a_container(const struct profile *profile, const char *text)
+{
+	vector_each(container, &profile->containers)
+		if (text_equal(profile_text(profile, container->name), text))
+			return true;
+	return false;
+}
+
+/* "db" may be one container's name and the start of another's id. */
 static bool container_passes(const text_vector *list, const struct profile *profile, u32 id)
 {
 	const struct container *container = &profile->containers.items[id];
 	vector_each(item, list)
-		if (id && text_starts_with(profile_text(profile, container->id), *item))
+		if (id && text_starts_with(profile_text(profile, container->id), *item) &&
+		    !names_a_container(profile, *item))
 			return true;
 	return !list->count || is_listed(list, profile_text(profile, container->name));
 }

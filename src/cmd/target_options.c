@@ -1,6 +1,7 @@
 #include "cmd/target_options.h"
 
 #include "base/text.h"
+#include "probe/event_reader.h"
 
 #define FIELD(name) offsetof(struct target, name)
 
@@ -82,5 +83,6 @@ struct error *target_finish(struct target *target, const struct invocation *call
 		warning("-p, -t and -u override -a");
 		target->all_cpus = false;
 	}
+	probe_events_look_into(target);
 	return NULL;
 }

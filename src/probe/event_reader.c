@@ -1,6 +1,10 @@
 #include "probe/event_reader.h"
 
+#include <unistd.h>
+
 #include "base/text.h"
+#include "os/container.h"
+#include "os/proc.h"
 #include "probe/plan.h"
 
 static const struct probe_kind {
@@ -13,6 +17,34 @@ static const struct probe_kind {
 	{ "kprobe:", "FUNCTION" },
 	{ "kretprobe:", "FUNCTION", false, true },
 };
+
+/* The event parser knows no target, so this goes around it. */
+static const struct target *current_target;
+
+void probe_events_look_into(const struct target *target)
+{
+	current_target = target;
+}
+
+/* The host's file of the same name is another one, and its probe would never fire. */
+static struct error *find_owner(const char *path, int *pid)
+{
+	const struct target *target = current_target;
+	if (!target || !path || (strchr(path, '/') && *path != '/'))
+		return NULL;
+	if (target->container) {
+		struct found_container found = { 0 };
+		TRY(container_find(target->container, &found));
+		*pid = found.pid;
+		free(found.name);
+		return NULL;
+	}
+	const int_vector *ids = target->pids.count ? &target->pids : &target->tids;
+	u64 mounts = ids->count ? proc_namespace(ids->items[0], "mnt") : 0;
+	if (mounts && mounts != proc_namespace(getpid(), "mnt"))
+		*pid = ids->items[0];
+	return NULL;
+}
 
 /* Up to one of the marks; the "::" of a C++ name is none. */
 static char *take_until(const char **at, const char *marks)
@@ -56,7 +88,9 @@ static struct error *add_events(const struct probe_kind *kind, const char **at, 
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = { .is_return = kind->is_return };
 	TRY(read_subject(kind, at, &path, &spec));
 	AUTO_BINARY struct binary binary = { 0 };
-	TRY(binary_open(&binary, &(struct binary_options){ path }));
+	int pid = 0;
+	TRY(find_owner(path, &pid));
+	TRY(binary_open(&binary, &(struct binary_options){ path, pid }));
 	CLEANUP(probe_lines_deinit) probe_lines lines = { 0 };
 	TRY(probe_plan(&binary, &spec, &(struct search_options){ .no_inlines = true }, &lines));
 	bool is_glob =
