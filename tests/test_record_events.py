@@ -15,6 +15,7 @@ EXIT_GETPGID = "syscalls:sys_exit_getpgid"
 # Each CPU counts its own periods.
 ON_ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 SAMPLE_ADDR, SAMPLE_BRANCH_STACK, SAMPLE_WEIGHT, SAMPLE_DATA_SRC = 1 << 3, 1 << 11, 1 << 14, 1 << 15
+SAMPLE_RAW = 1 << 10
 
 
 @pytest.fixture
@@ -143,11 +144,42 @@ def test_d_records_the_address(known):
     assert [int(line, 16) for line in script("addr")] == [int(address, 16)] * 5
 
 
+def test_phys_data_records_where_the_page_is(known):
+    address = int(address_of(known, "watched"), 16)
+    sear("record", "--phys-data", "-e", f"mem:{address:#x}:w", known, 5)
+    physical = [int(line, 16) for line in script("phys_addr")]
+    assert len(physical) == 5
+    assert all(place != address and place % 4096 == address % 4096 for place in physical)
+
+
+@pytest.mark.parametrize("flag, share", [("--all-user", 0), ("--all-kernel", 100)])
+def test_one_privilege_level_for_all_events(known, flag, share):
+    sear("record", flag, "-e", "page-faults", "-c", 1, known, 1)
+    assert folded("profile.sear", "--mark").share(r"_\[k\]$") == share
+
+
+def test_switch_events_show_a_sleep():
+    sear("record", "--switch-events", "sleep", 0.2)
+    text = sear("script", "-G", "--show-switch-events").stdout
+    switches = re.findall(r"([\d.]+): PERF_RECORD_SWITCH (OUT|IN)", text)
+    assert any((went, came) == ("OUT", "IN") and float(end) - float(begin) > 0.15
+               for (begin, went), (end, came) in zip(switches, switches[1:]))
+
+
+def test_a_low_rate_gets_a_ring_for_many_samples():
+    need_root()
+    maps = sear("record", "-F", 99, "sh", "-c", "grep perf_event /proc/$PPID/maps").stdout
+    largest = max(int(end, 16) - int(begin, 16)
+                  for begin, end in re.findall(r"^(\w+)-(\w+)", maps, re.M))
+    assert largest > min(60 * 65528, (64 << 20) // os.cpu_count())
+
+
 @pytest.mark.parametrize("flags, sample_bits, branch_bits", [
     ("-b", SAMPLE_BRANCH_STACK, 0b1000),
     ("-j any_call,u", SAMPLE_BRANCH_STACK, 0b10001),
     ("--call-graph lbr", SAMPLE_BRANCH_STACK, 1 | 1 << 11 | 1 << 14 | 1 << 15),
     ("-d -W", SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT, 0),
+    ("-R", SAMPLE_RAW, 0),
 ])
 def test_what_hardware_is_asked_for(build, flags, sample_bits, branch_bits):
     sear("record", "-e", "cycles:upp", *flags.split(), "true", env=faked(build, AMD))

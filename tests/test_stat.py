@@ -221,6 +221,25 @@ def test_interval_count_and_timeout_end_the_command():
     assert 50e6 <= elapsed < 50e9
 
 
+def test_interval_clear_starts_each_screen_with_the_heading():
+    text = sear("stat", "-I", 10, "--interval-count", 3, "--interval-clear", "-e", "cs", "sleep",
+                100).stderr
+    screens = text.split("\x1b[H\x1b[2J")[1:]
+    assert [(screen.count("counts unit"), screen.count(" cs")) for screen in screens] == [(1, 1)] * 3
+
+
+def test_u_counts_the_processes_of_one_user(known, start):
+    user = str(1_000_000 + os.getpid())
+    with open(known, "rb") as program:
+        process = start("setpriv", "--reuid", user, f"/proc/self/fd/{program.fileno()}", 100,
+                        "threads", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                        pass_fds=[program.fileno()])
+    process.stdout.readline()
+    release = f"{known} 7; echo >/proc/{process.pid}/fd/0; " \
+              f"while ! grep -q '^State:.Z' /proc/{process.pid}/status; do sleep 0.02; done"
+    assert counts("-e", GETPGID, "-u", user, "sh", "-c", release) == {GETPGID: 300}
+
+
 def test_a_delay_leaves_the_start_out(known):
     assert counts("-D", "100s", "-e", GETPGID, known, 10) == {GETPGID: "<not counted>"}
     enabled = f"until grep -q {GETPGID} out; do sleep 0.01; done; exec {known} 10"

@@ -15,6 +15,9 @@
 #define ASSUMED_COPY_RATE 4000
 #define SMALLEST_USUAL_RING (512 * KIB)
 #define LARGEST_USUAL_RING (32 * MIB)
+/* At 99 Hz that stretch is six samples: too few while sear itself starts on a busy machine. */
+#define USUAL_FEWEST_SAMPLES 60
+#define ALL_SLOW_RINGS (64 * MIB)
 #define ALL_RINGS (256 * MIB)
 #define LARGEST_SIDE_BAND_RING (512 * KIB)
 #define FEWEST_COPIES_IN_RING 4
@@ -29,7 +32,7 @@ static size_t power_of_two_from(u64 size)
 
 static size_t usual_ring_size(const event_list *events, size_t cpu_count)
 {
-	u64 bytes_a_second = 0;
+	u64 bytes_a_second = 0, largest_sample = 0;
 	vector_each(event, events) {
 		const struct perf_event_attr *attr = &event->attr;
 		if (!attr->sample_period)
@@ -39,10 +42,13 @@ static size_t usual_ring_size(const event_list *events, size_t cpu_count)
 			rate = attr->sample_freq;
 		else if (event_counts_time(event))
 			rate = NS_PER_SECOND / MAX(attr->sample_period, 1);
-		bytes_a_second += rate * (256 + attr->sample_stack_user);
+		u64 sample_size = 256 + attr->sample_stack_user;
+		bytes_a_second += rate * sample_size;
+		largest_sample = MAX(largest_sample, sample_size);
 	}
-	size_t size = power_of_two_from(
-		MIN(bytes_a_second / 1000 * RING_MILLISECONDS, LARGEST_USUAL_RING));
+	u64 by_time = MIN(bytes_a_second / 1000 * RING_MILLISECONDS, LARGEST_USUAL_RING);
+	u64 by_count = MIN(largest_sample * USUAL_FEWEST_SAMPLES, ALL_SLOW_RINGS / cpu_count);
+	size_t size = power_of_two_from(MAX(by_time, by_count));
 	while (size * cpu_count > ALL_RINGS)
 		size /= 2;
 	return MAX(size, SMALLEST_USUAL_RING);
