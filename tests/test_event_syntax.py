@@ -144,6 +144,7 @@ def test_vendor_names_come_from_libpfm(build):
     ("mem:0x1000:^wx", "either data or execution"),
     ("^sched:sched_swich", "did you mean 'sched:sched_switch'"),
     ("^sched_switch", "did you mean 'sched:sched_switch'"),
+    ("^sched", "did you mean 'sched:*'"),
     ("^sched:nothing*", "unknown tracepoint"),
     ("sched:sched_switch if prev_pid > 1 && ^next_pdi == 1", "did you mean 'next_pid'"),
     ("sched:sched_switch if prev_comm == ^\"a", "never ends"),
@@ -156,6 +157,16 @@ def test_a_mistake_gets_a_caret(build, marked, message):
     assert lines[1].strip() == text
     assert lines[2].index("^") - lines[1].index(text) == marked.index("^")
     assert message in "\n".join(lines)
+
+
+def test_a_machine_without_counters_says_so(build):
+    without_core = faked(build, {"msr": {"type": 9}})
+    said = sear("stat", "-e", "cpu/event=1/", "true", status=2, env=without_core).stderr
+    assert "no hardware counters" in said and "did you mean" not in said
+
+
+def test_a_breakpoint_that_cannot_be_set_is_explained():
+    assert "multiple of that" in sear("stat", "-e", "mem:0x1001/4:u", "true", status=1).stderr
 
 
 def test_a_filter_needs_a_tracepoint_before_it():

@@ -12,7 +12,7 @@ import pytest
 from containers import wait_until
 from counting import counts, json_lines
 from probing import hits, kernel_lines
-from support import SEAR, need_root, run, sear
+from support import AS_NOBODY, SEAR, need_root, run, sear
 
 
 @pytest.fixture
@@ -149,3 +149,11 @@ def test_kprobes_in_a_guest(guest, build):
     assert "vfs_read" in result.read("functions").split()
     assert "debug package" in result.read("no-dwarf")
     assert "did you mean 'vfs_read'" in result.read("mistyped")
+
+
+def test_an_ordinary_user_is_not_sent_to_a_sysctl():
+    need_root()
+    with open(SEAR, "rb") as program:
+        said = run(*AS_NOBODY, f"/proc/self/fd/{program.fileno()}", "stat", "-i", "-e",
+                   "uprobe:libc:getpgid", "true", status=1, pass_fds=[program.fileno()]).stderr
+    assert "needs root" in said and "sysctl" not in said

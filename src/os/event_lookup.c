@@ -228,6 +228,10 @@ struct error *unknown_name(struct event_parser *parser, const char *kind, const 
 		error_destroy(tracepoints_match("*", name, &names));
 		if (names.count)
 			error = error_hint(error, "did you mean '%s'?", names.items[0]);
+		else
+			error_destroy(tracepoints_match(name, "*", &names));
+		if (names.count && !error->hint)
+			error = error_hint(error, "did you mean '%s:*'?", name);
 		gather_plain_names(parser, &names);
 		vector_each(vendor, &vendors)
 			vector_push(&names, text_copy(vendor->name));
@@ -235,6 +239,10 @@ struct error *unknown_name(struct event_parser *parser, const char *kind, const 
 			vector_each(pmu, &parser->pmus)
 				vector_push(&names, text_copy(pmu->name));
 	}
+	bool needs_counters = text_equal(name, "cpu") || (strchr(name, '.') && !vendors.count);
+	if (!error->hint && needs_counters && !pmus_count_cores(parser_pmus(parser)))
+		error = error_hint(error,
+				   "this machine has no hardware counters, like most virtual ones");
 	if (!error->hint)
 		error = hint_nearest(error, name, &names);
 	if (vendor_error && strchr(name, '.'))

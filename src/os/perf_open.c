@@ -133,6 +133,9 @@ static struct error *explain_denial(struct error *error, const struct event *eve
 		return explain_sandbox(error);
 	s64 paranoid = file_number(SYSCTL("perf_event_paranoid"), 2);
 	s64 owner = scope->tid > 0 ? proc_status_number(scope->tid, "Uid") : -1;
+	/* No sysctl opens the probe PMUs, and newer kernels keep uprobes from CAP_PERFMON too. */
+	if (event->probe_target && geteuid() != 0)
+		return error_hint(error, "making a probe needs root: run sear with sudo");
 	if (has_perf_capability())
 		return error_hint(error, "the kernel or a security module forbids this even with "
 					 "privileges; see dmesg");
@@ -140,7 +143,7 @@ static struct error *explain_denial(struct error *error, const struct event *eve
 		return error_hint(error, "it belongs to another user: run sear with sudo");
 	int needed = 2;
 	const char *what = "profiling";
-	if (event->attr.type == PERF_TYPE_TRACEPOINT || event->probe_target) {
+	if (event->attr.type == PERF_TYPE_TRACEPOINT) {
 		needed = -1;
 		what = "tracing";
 	} else if (scope->tid < 0) {
@@ -211,6 +214,10 @@ struct error *perf_open_error(const struct event *event, const struct scope *sco
 		return error_hint(error,
 				  "the processor has no free breakpoint register; watch fewer");
 	case EINVAL:
+		if (event->attr.type == PERF_TYPE_BREAKPOINT)
+			return error_hint(
+				error,
+				"processors watch 1, 2, 4 or 8 bytes at an address that is a multiple of that; x86 cannot watch reads alone, so use :rw");
 		if (event->filter)
 			return error_hint(error, "check the filter '%s'", event->filter);
 		return error_hint(error, "the kernel rejects these settings for this event; try it "
