@@ -210,6 +210,8 @@ struct error *recording_run(struct recording_options *options, struct invocation
 		return error_usage("-F and -c cannot be used together");
 	CLEANUP(event_list_deinit) event_list events = { 0 };
 	TRY(events_parse_all(&options->events, &events));
+	if (options->add_events)
+		TRY(options->add_events(options->add_events_context, &events));
 	return record_target(options, call, hooks, &events, profile, sink);
 }
 

@@ -12,10 +12,15 @@ struct recording_options {
 	text_vector events; /* the -e texts */
 	bool quiet;
 	bool no_runtime_env;
+	/* May be NULL. Adds or changes events once those of -e are in the list. */
+	struct error *(*add_events)(void *context, event_list *events);
+	void *add_events_context;
 };
 
 /* -e, -F, -c, -g, --call-graph, -m, -D and -q, for a group at a struct recording_options. */
 extern const struct option sampling_options[];
+/* --call-graph, for a struct sampler_options, and -m, for its `ring_size`. */
+option_parser option_call_graph, option_ring_size;
 
 /* All three groups, for a struct recording_options at `offset`. */
 #define RECORDING_OPTION_GROUPS(offset)                                                            \

@@ -21,7 +21,7 @@ static struct error *parse_frequency(void *field, const char *text, bool negated
 	return NULL;
 }
 
-static struct error *parse_call_graph(void *field, const char *text, bool negated)
+struct error *option_call_graph(void *field, const char *text, bool negated)
 {
 	return sampler_parse_call_graph(text, field);
 }
@@ -34,7 +34,7 @@ static struct error *turn_stacks_on(void *field, const char *text, bool negated)
 	return NULL;
 }
 
-static struct error *parse_ring_size(void *field, const char *text, bool negated)
+struct error *option_ring_size(void *field, const char *text, bool negated)
 {
 	u64 *size = field;
 	if (parse_unsigned(text, size) && *size <= UINT32_MAX)
@@ -56,9 +56,9 @@ const struct option sampling_options[] = {
 	  "sample every Nth event instead" },
 	{ 'g', NULL, NULL, turn_stacks_on, FIELD(sampler.call_graph),
 	  "stacks for tracepoints and probes too; other events have them anyway" },
-	{ 0, "call-graph", "MODE", parse_call_graph, FIELD(sampler),
+	{ 0, "call-graph", "MODE", option_call_graph, FIELD(sampler),
 	  "dwarf[,SIZE] (the default: no frame pointers needed), fp, lbr or none" },
-	{ 'm', "mmap-pages", "SIZE", parse_ring_size, FIELD(sampler.ring_size),
+	{ 'm', "mmap-pages", "SIZE", option_ring_size, FIELD(sampler.ring_size),
 	  "each CPU's ring, in pages or as 8M" },
 	{ 'D', "delay", "MS", option_milliseconds, FIELD(sampler.delay),
 	  "begin sampling this long after the start" },

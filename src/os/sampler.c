@@ -37,6 +37,8 @@ struct sampler {
 	struct decoder decoder;
 	struct opened_files files;
 	struct process_watch watch;
+	void (*preview)(void *context, const struct source *source, const struct record *record);
+	void *preview_context;
 
 	struct snapshot snapshot;
 	size_t snapshot_taken;
@@ -95,6 +97,12 @@ static void enqueue_mapping(struct sampler *sampler, struct record *record)
 	memcpy(copy + record->raw.size, &file, sizeof file);
 }
 
+static void preview(struct sampler *sampler, const struct record *record)
+{
+	if (sampler->preview)
+		sampler->preview(sampler->preview_context, &sampler->source, record);
+}
+
 static void empty_ring(struct sampler *sampler, struct ring *ring, bool is_side_band)
 {
 	ring_begin(ring);
@@ -102,6 +110,7 @@ static void empty_ring(struct sampler *sampler, struct ring *ring, bool is_side_
 		struct record record;
 		if (!decode_record(&sampler->decoder, raw, &record))
 			continue;
+		preview(sampler, &record);
 		if (is_side_band)
 			process_watch_preview(&sampler->watch, &record);
 		if (record.kind == RECORD_SAMPLE && record.sample.stack)
@@ -164,6 +173,7 @@ static void run_round(struct sampler *sampler)
 		empty_ring(sampler, &rings->side_band, true);
 	vector_each(rings, &sampler->opened.rings)
 		empty_ring(sampler, &rings->samples, false);
+	preview(sampler, &(struct record){ RECORD_IDLE, .time = now - ORDER_SLACK });
 	/* In a time namespace sear's clock is not the records'; then their own times move it on. */
 	u64 safe_time = MAX(now - ORDER_SLACK, sampler->earlier_newest[1]);
 	sampler->earlier_newest[1] = sampler->earlier_newest[0];
@@ -333,6 +343,8 @@ struct error *sampler_create(const struct sampler_options *options, event_list *
 	};
 	*events = (event_list){ 0 };
 	sampler->child = child;
+	sampler->preview = options->preview;
+	sampler->preview_context = options->preview_context;
 	sampler->delay = options->delay;
 	sampler->duration = target->duration;
 	struct error *error = prepare(sampler, options, target);

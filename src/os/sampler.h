@@ -26,6 +26,12 @@ struct sampler_options {
 	u64 branch_sample_type;
 	bool switch_events;
 	bool only_user, only_kernel;
+	/*
+	 * May be NULL. Sees each record as it leaves its ring, in no order and on the source's
+	 * thread. A RECORD_IDLE ends each round, with a time before which all have been seen.
+	 */
+	void (*preview)(void *context, const struct source *source, const struct record *record);
+	void *preview_context;
 };
 
 /* "fp", "dwarf", "dwarf,SIZE", "lbr" or "none". */
