@@ -175,7 +175,7 @@ def test_a_renamed_thread_and_a_sudden_end(classes):
 @pytest.mark.parametrize("version, flags", [
     on(17, "+UseZGC"), on(21, "+UseZGC"), on(21, "+UseZGC", "+ZGenerational"), on(25, "+UseZGC")])
 def test_threads_keep_their_names_after_zgc_has_moved_them(classes, start, version, flags):
-    java = start(jdk(version) / "bin/java", "-Xmx256m", *flags, "-cp", classes, "Moved",
+    java = start(jdk(version) / "bin/java", "-Xmx64m", *flags, "-cp", classes, "Moved",
                  stdout=subprocess.PIPE)
     while (line := java.stdout.readline()) != b"ready\n":
         assert line

@@ -225,7 +225,7 @@ def test_interval_clear_starts_each_screen_with_the_heading():
     text = sear("stat", "-I", 10, "--interval-count", 3, "--interval-clear", "-e", "cs", "sleep",
                 100).stderr
     screens = text.split("\x1b[H\x1b[2J")[1:]
-    assert [(screen.count("counts unit"), screen.count(" cs")) for screen in screens] == [(1, 1)] * 3
+    assert [(each.count("counts unit"), each.count(" cs")) for each in screens] == [(1, 1)] * 3
 
 
 def test_u_counts_the_processes_of_one_user(known, start):

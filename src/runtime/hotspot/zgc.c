@@ -17,9 +17,9 @@ enum { YOUNG_CYCLE = 1, OLD_CYCLE = 2 };
 
 /*
  * The generations are not exported. Each lies in the heap's structure and starts with its number,
- * pointers to the heap's allocator and page table, and a table as long as that one.
+ * pointers to the heap's allocator and page table, and the length of its forwarding table.
  */
-static void find_generations(struct zgc_heap *heap, struct jvm *jvm, u64 start)
+static void find_generations(struct zgc_heap *heap, struct jvm *jvm, u64 start, u64 offset_mask)
 {
 	enum { NUMBER, ALLOCATOR, PAGE_TABLE, TABLE, COUNT };
 	const struct layout *layout = &jvm->layout;
@@ -28,7 +28,7 @@ static void find_generations(struct zgc_heap *heap, struct jvm *jvm, u64 start)
 	if (!remote_read(&jvm->memory.remote, start, words, count * sizeof *words))
 		return;
 	u64 page_table = start + layout->zgc.page_table.offset;
-	u64 length = read_word(&jvm->memory, page_table);
+	u64 length = (offset_mask + 1) >> GRANULE_SHIFT;
 	for (u64 i = 0; i + COUNT <= count; i++)
 		if (words[i + ALLOCATOR] == start + layout->zgc.page_allocator.offset &&
 		    words[i + PAGE_TABLE] == page_table && words[i + TABLE] == length)
@@ -47,14 +47,15 @@ void zgc_heap_init(struct zgc_heap *heap, struct jvm *jvm)
 	if (!kind->globals.size || !kind->forwarding_type.size || !layout->zgc.entries.size)
 		return;
 	u64 start = read_static(memory, layout->heap) + kind->heap.offset;
+	u64 globals = read_static(memory, kind->globals);
+	u64 offset_mask = read_word(memory, read_field(memory, globals, kind->offset_mask));
 	if (has_generations)
-		find_generations(heap, jvm, start);
+		find_generations(heap, jvm, start, offset_mask);
 	else if (layout->zgc.only_table.size)
 		heap->young_table = heap->old_table = start + layout->zgc.only_table.offset;
 	if (!heap->young_table || !heap->old_table)
 		return;
-	u64 globals = read_static(memory, kind->globals);
-	heap->offset_mask = read_word(memory, read_field(memory, globals, kind->offset_mask));
+	heap->offset_mask = offset_mask;
 	heap->good_colour = read_field(memory, globals, kind->good_colour);
 	heap->forwarding_size = kind->forwarding_type.offset;
 }
