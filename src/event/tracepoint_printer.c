@@ -10,6 +10,7 @@
 #include <event-parse.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -216,7 +217,9 @@ static _Noreturn void rehearse(struct tracepoint_printer *printer,
 	}
 	bool can_print = printer->event;
 	tep_free(printer->handle);
-	_exit(!can_print);
+	/* ThreadSanitizer's _exit would report the parent's threads as this child's leaks. */
+	for (;;)
+		syscall(SYS_exit_group, !can_print);
 }
 
 static bool survives_rehearsal(struct tracepoint_printer *printer,
