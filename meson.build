@@ -29,7 +29,6 @@ dependencies = [
   dependency('libdeflate'),
   dependency('jansson'),
   dependency('libtraceevent', include_type: 'system'),
-  dependency('libtracefs', include_type: 'system'),
   dependency('ncursesw'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
 ]
