@@ -181,6 +181,8 @@ static void write_payload(struct script *script, const struct profile *profile, 
 		trace_formats_write(&script->formats, profile, sample, out);
 	if (fields & SCRIPT_ADDRESS)
 		output_hex(out, payload->address, 16);
+	if (fields & SCRIPT_ADDRESS && event_is_page_fault(&profile->events.items[sample->event]))
+		fault_text(out, &script->faults, &script->addresses, profile, sample, fields);
 	if (fields & SCRIPT_DATA_SOURCE)
 		write_data_source(script, payload->data_source);
 	if (fields & SCRIPT_WEIGHT) {
@@ -319,6 +321,8 @@ void script_init(struct script *script, const struct script_options *options, st
 			  .ignores_stacks = options->hides_stacks },
 		.options = options,
 		.out = out,
+		.addresses.keeps_data =
+			options->fields.by_type[PERF_TYPE_SOFTWARE].added & SCRIPT_ADDRESS,
 	};
 }
 
@@ -342,5 +346,6 @@ void script_deinit(struct script *script)
 	}
 	vector_deinit(&script->events);
 	address_book_deinit(&script->addresses);
+	fault_names_deinit(&script->faults);
 	trace_formats_deinit(&script->formats);
 }
