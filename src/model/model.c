@@ -6,6 +6,7 @@
 
 /* A thread is still sampled for a moment after its exit record, so this many are kept. */
 #define GRAVE_COUNT 1024
+#define UPPER_HALF (UINT64_C(1) << 63)
 
 struct process {
 	s32 pid;
@@ -161,6 +162,15 @@ static u32 row_of(struct model *model, struct task *task)
 	return task->row;
 }
 
+/* The parent may be outside the recording, and then only its ids are known. */
+static struct task *parent_of(struct model *model, const struct record *record)
+{
+	struct task *parent = find(&model->tasks, record->task.parent_tid);
+	if (parent || record->task.parent_tid <= 0)
+		return parent;
+	return task_of(model, record->task.parent_pid, record->task.parent_tid);
+}
+
 static void apply_fork(struct model *model, const struct record *record,
 		       struct model_effect *effect)
 {
@@ -226,9 +236,10 @@ static void apply_mapping(struct model *model, const struct record *record,
 			space_map(writable(model, &task->process->space), mapping);
 	} else if (mapping.image->kind == IMAGE_KERNEL) {
 		/* Whatever no module claims is the kernel's: BPF programs, trampolines, late
-		 * modules. */
+		 * modules. Not so a user's address, which skid can put into a kernel sample. */
 		struct address_space *kernel = space_create();
-		space_map(kernel, (struct mapping){ 0, UINT64_MAX, 0, mapping.image });
+		u64 half = record->mapping.offset & UPPER_HALF;
+		space_map(kernel, (struct mapping){ half, UINT64_MAX, 0, mapping.image });
 		vector_each(module, &model->kernel->mappings)
 			if (module->image->kind == IMAGE_MODULE)
 				space_map(kernel, *module);
@@ -253,7 +264,7 @@ static void apply_to_task(struct model *model, const struct record *record,
 		if (!model->kernel->is_pinned)
 			model->kernel->is_pinned = true;
 	} else if (record->kind == RECORD_EXIT) {
-		struct task *parent = find(&model->tasks, record->task.parent_tid);
+		struct task *parent = parent_of(model, record);
 		effect->other_row = parent ? row_of(model, parent) : 0;
 		bury(model, task);
 	} else if (record->kind == RECORD_SWITCH && record->context_switch.other_tid != -1) {
