@@ -144,7 +144,7 @@ struct error *perf_header_read_file(struct perf_header *header, struct bytes fil
 		return NULL;
 	}
 	header->data = cursor_bytes(&data, cursor_left(&data));
-	warning("%s %s: reading it as far as it goes; kernel frames may need --kallsyms", name,
+	warning("%s %s: reading it as far as it goes", name,
 		data_size ? "is cut off" : "was left unfinished by its recorder");
 	return NULL;
 }
@@ -248,13 +248,18 @@ void perf_header_add_build_id(struct perf_header *header, u16 misc, struct curso
 	vector_push(&header->build_ids, entry);
 }
 
-void perf_header_identify(const struct perf_header *header, struct record *mapping)
+void perf_header_identify(struct perf_header *header, struct record *mapping)
 {
 	if (mapping->mapping.identity.build_id.size)
 		return;
 	const char *path = mapping->mapping.path;
-	if (text_starts_with(path, KERNEL_IMAGE_NAME))
+	if (text_starts_with(path, KERNEL_IMAGE_NAME)) {
 		path = KERNEL_IMAGE_NAME;
+		/* A file's facts come last, so a killed recorder leaves none. */
+		if (!facts_get(&header->facts, FACT_RELEASE))
+			header->is_of_running_kernel =
+				mapping_is_of_running_kernel(&mapping->mapping);
+	}
 	const u32 *index = span_map_find(&header->build_id_by_path, span_of(path));
 	if (index)
 		mapping->mapping.identity.build_id = header->build_ids.items[*index].id;

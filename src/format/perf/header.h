@@ -47,12 +47,14 @@ void perf_header_deinit(struct perf_header *header);
 
 void perf_header_add_build_id(struct perf_header *header, u16 misc, struct cursor body);
 /* Fills in the build id, if the mapping has none and the header or the kernel has one. */
-void perf_header_identify(const struct perf_header *header, struct record *mapping);
+void perf_header_identify(struct perf_header *header, struct record *mapping);
 
 /* In features.c, tracing_data.c and running_kernel.c. */
 void perf_features_apply(struct perf_header *header);
 void tracing_data_apply(struct bytes data, event_list *events);
 bool facts_are_of_running_kernel(const fact_list *facts);
+/* Whether the kernel's own mapping begins and ends, to the byte, where the running one does. */
+bool mapping_is_of_running_kernel(const struct mapping_record *kernel);
 /* For a mapping of the kernel, a module or the vDSO; else unknown. */
 struct build_id running_kernel_build_id(const struct record *record);
 

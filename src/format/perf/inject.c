@@ -40,7 +40,7 @@ static struct build_id build_id_of_mapped_file(const struct mapping_record *mapp
 	return file ? file->build_id : (struct build_id){ 0 };
 }
 
-static struct build_id find_build_id(const struct perf_header *header, struct record record)
+static struct build_id find_build_id(struct perf_header *header, struct record record)
 {
 	perf_header_identify(header, &record);
 	if (record.mapping.identity.build_id.size)

@@ -1,10 +1,11 @@
-/* A pipe has no build ids, so only its facts can tell that its kernel is the one that runs here. */
+/* Tells whether a recording without build ids is of the kernel that runs here. */
 #include <sys/utsname.h>
 
 #include "base/text.h"
 #include "format/perf/header.h"
 #include "object/elf_file.h"
 #include "object/file_search.h"
+#include "object/kallsyms.h"
 
 bool facts_are_of_running_kernel(const fact_list *facts)
 {
@@ -13,6 +14,23 @@ bool facts_are_of_running_kernel(const fact_list *facts)
 	struct utsname machine;
 	return host && release && uname(&machine) == 0 && text_equal(host, machine.nodename) &&
 	       text_equal(release, machine.release);
+}
+
+bool mapping_is_of_running_kernel(const struct mapping_record *kernel)
+{
+	/* Where perf ends the kernel's mapping depends on its version. */
+	static const char *const ends[] = { "_etext", "_edata" };
+	CLEANUP(kallsyms_deinit) struct kallsyms table;
+	kallsyms_of_running_kernel(&table);
+	u64 address;
+	if (!kallsyms_address_of(&table, kernel->path + strlen(KERNEL_IMAGE_NAME), &address) ||
+	    address != kernel->start)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		if (kallsyms_address_of(&table, ends[i], &address) &&
+		    address - kernel->start == kernel->size)
+			return true;
+	return false;
 }
 
 /* The path is "[name]", or that of name.ko. */
