@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define FEW_SAMPLES 100
+#define MANY_THREADS 50
 /* Smaller gaps get no advice. */
 #define NOTABLE_SHARE 0.01
 
@@ -182,6 +183,38 @@ static void advise_on_largest_gap(struct verdict *verdict, const struct profile 
 	}
 }
 
+/* The threads that had counters of their own, each of which starts a period afresh. */
+static u64 count_timed_threads(const struct profile *profile)
+{
+	vector_each(event, &profile->events)
+		if (!event->attr.inherit || !event->attr.freq)
+			return 0;
+	u64 count = 0;
+	for (size_t row = 1; row < profile->threads.count; row++)
+		count += profile->threads.items[row].identity == row;
+	return profile->origin == ORIGIN_LIVE ? count : 0;
+}
+
+/* NULL if there are enough. */
+static char *advise_on_samples(const struct profile *profile, u64 samples)
+{
+	if (has_every_hit(profile))
+		return samples ? NULL : text_copy("none of the events happened in the target");
+	u64 threads = count_timed_threads(profile);
+	if (threads >= MANY_THREADS && threads / 2 > samples)
+		return text_format(
+			"most of the %" PRIu64
+			" threads were idle, or ran for less than the time between two samples: raise -F, or sample whole CPUs with -a",
+			threads);
+	if (!samples)
+		return text_copy(
+			"the target was idle, or ended too soon: record for longer, or raise -F");
+	if (samples < FEW_SAMPLES)
+		return text_copy(
+			"with so few samples, percentages are rough: record for longer, or raise -F");
+	return NULL;
+}
+
 void verdict_init(struct verdict *verdict, const struct profile *profile)
 {
 	*verdict = (struct verdict){ .lost = profile->lost, .throttles = profile->throttles };
@@ -196,18 +229,9 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
 		if (text_equal(fact->name, FACT_ADVICE))
 			vector_push(&verdict->advice, text_copy(fact->value));
 	advise_on_largest_gap(verdict, profile, &cut, &unnamed);
-	if (!verdict->samples)
-		vector_push(
-			&verdict->advice,
-			text_copy(
-				has_every_hit(profile) ?
-					"none of the events happened in the target" :
-					"the target was idle, or ended too soon: record for longer, or raise -F"));
-	else if (verdict->samples < FEW_SAMPLES && !has_every_hit(profile))
-		vector_push(
-			&verdict->advice,
-			text_copy(
-				"with so few samples, percentages are rough: record for longer, or raise -F"));
+	char *on_samples = advise_on_samples(profile, verdict->samples);
+	if (on_samples)
+		vector_push(&verdict->advice, on_samples);
 }
 
 void verdict_deinit(struct verdict *verdict)
