@@ -7,19 +7,39 @@
 
 const struct option_group record_option_groups[] = { RECORD_OPTION_GROUPS(0), { 0 } };
 
-const char record_refused[] = "-B -I -k -N -n -P -r -S -s -T -v -z --affinity --aio --all-cgroups "
-			      "--aux-sample --buildid-all --buildid-mmap --clang-opt --clang-path "
-			      "--clockid --code-page-size --compression-level --control "
-			      "--data-page-size --debuginfod --dry-run --exclude-perf --group "
-			      "--intr-regs --kcore --kernel-callchains --max-size --mmap-flush "
-			      "--namespaces --no-bpf-event --no-buffering --no-buildid "
-			      "--no-buildid-cache --no-samples --num-thread-synthesize --off-cpu "
-			      "--overwrite --per-thread --period --proc-map-timeout --realtime "
-			      "--running-time --sample-cpu --sample-identifier --snapshot --stat "
-			      "--strict-freq --switch-max-files --switch-output "
-			      "--switch-output-event --synth --tail-synthesize --threads "
-			      "--timestamp --timestamp-boundary --timestamp-filename --transaction "
-			      "--user-callchains --user-regs --verbose --vmlinux";
+const char record_refused[] =
+	"-B -I -n -r -S -s -v -z --affinity --aio --all-cgroups --aux-sample --buildid-all "
+	"--buildid-mmap --clang-opt --clang-path --code-page-size --compression-level --control "
+	"--data-page-size --debuginfod --dry-run --exclude-perf --group --intr-regs --kcore "
+	"--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
+	"--no-buildid --no-samples --num-thread-synthesize --off-cpu --overwrite --per-thread "
+	"--proc-map-timeout --realtime --running-time --sample-identifier --snapshot --stat "
+	"--strict-freq --switch-max-files --switch-output --switch-output-event --synth "
+	"--tail-synthesize --threads --timestamp-boundary --timestamp-filename --transaction "
+	"--user-callchains --user-regs --verbose --vmlinux";
+
+static struct error *option_always_on(void *field, const char *text, bool negated)
+{
+	return negated ? error_usage("sear cannot turn this off") : NULL;
+}
+
+static struct error *option_clock(void *field, const char *text, bool negated)
+{
+	static const char *const names[] = { "mono", "monotonic", "CLOCK_MONOTONIC", "1" };
+	for (size_t i = 0; text && i < ARRAY_SIZE(names); i++)
+		if (strcasecmp(text, names[i]) == 0)
+			return NULL;
+	return error_usage("sear records only with the clock 'monotonic'");
+}
+
+const struct option record_habit_options[] = {
+	{ 'k', "clockid", "mono", option_clock, 0, "times are from the monotonic clock" },
+	{ 'T', "timestamp", NULL, option_always_on, 0, "each sample has its time" },
+	{ 'P', "period", NULL, option_always_on, 0, "each sample has its period" },
+	{ 0, "sample-cpu", NULL, option_always_on, 0, "each sample has its CPU" },
+	{ 'N', "no-buildid-cache", NULL, option_always_on, 0, "the build-id cache is left alone" },
+	{ 0 },
+};
 
 static bool has_tracepoint(const char *name)
 {

@@ -10,11 +10,15 @@ struct record_settings {
 	struct destination_options destination;
 };
 
+/* perf's flags for what sear always does. */
+extern const struct option record_habit_options[];
+
 /* All of record's options, for a struct record_settings at `offset`. */
 #define RECORD_OPTION_GROUPS(offset)                                                     \
 	RECORDING_OPTION_GROUPS((offset) + offsetof(struct record_settings, recording)), \
 		{ "In each sample", sample_detail_options,                               \
 		  (offset) + offsetof(struct record_settings, recording.sampler) },      \
+		{ "Accepted as in perf, and true without them", record_habit_options },  \
 	{                                                                                \
 		"Output", destination_options,                                           \
 			(offset) + offsetof(struct record_settings, destination)         \
