@@ -109,6 +109,12 @@ bool columns_have(const struct column_list *list, enum measure measure)
 bool columns_hide_key(struct columns *columns, const char *name)
 {
 	struct column_list *shown = &columns->shown;
+	size_t shown_keys = 0;
+	for (size_t i = 0; i < shown->count; i++)
+		shown_keys += !shown->items[i].measure;
+	/* Rows of figures alone would not say what they are about. */
+	if (shown_keys == 1)
+		return false;
 	for (struct column *column = shown->items; column < shown->items + shown->count; column++) {
 		if (column->measure || !text_equal(columns->keys.items[column->key].name, name))
 			continue;

@@ -27,9 +27,29 @@ static struct error *unknown_format(const char *name)
 			  output_contents(&names));
 }
 
+static const char *format_of_name(const char *path)
+{
+	static const struct {
+		const char *ending, *format;
+	} endings[] = {
+		{ ".data", "perf" },   { ".pb.gz", "pprof" },
+		{ ".pprof", "pprof" }, { ".speedscope.json", "speedscope" },
+		{ ".json", "json" },   { ".csv", "csv" },
+	};
+	for (size_t i = 0; path && i < ARRAY_SIZE(endings); i++)
+		if (text_ends_with(path, endings[i].ending))
+			return endings[i].format;
+	return "folded";
+}
+
 static struct error *run_export(struct invocation *call)
 {
-	const struct export_settings *settings = call->settings;
+	struct export_settings *settings = call->settings;
+	if (!settings->format && settings->output && text_ends_with(settings->output, ".svg"))
+		return error_hint(error_usage("export draws no pictures"),
+				  "for a flame graph: sear flame -o %s", settings->output);
+	if (!settings->format)
+		settings->format = format_of_name(settings->output);
 	const struct export_format *format = find_format(settings->format);
 	if (!format)
 		return unknown_format(settings->format);
@@ -47,7 +67,8 @@ static struct error *run_export(struct invocation *call)
 
 static const struct option options[] = {
 	{ 0, "format", "NAME", option_text, FIELD(format),
-	  "folded (the default), pprof, speedscope, firefox, chrome, json, csv" },
+	  "folded, perf, pprof, speedscope, firefox, chrome, json or csv; by default what the "
+	  "ending of -o implies, else folded" },
 	{ 'o', "output", "FILE", option_text, FIELD(output),
 	  "write here instead of standard output" },
 	{ 0, "samples", NULL, option_flag, FIELD(counts_samples),
@@ -70,7 +91,6 @@ static const struct command command = {
 							READING_OPTION_GROUPS(FIELD(reading)),
 							{ 0 } },
 	.settings_size = sizeof(struct export_settings),
-	.defaults = &(const struct export_settings){ .format = "folded" },
 	.run = run_export,
 };
 REGISTER_COMMAND(command);

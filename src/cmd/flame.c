@@ -160,6 +160,8 @@ static struct error *make_graph(struct invocation *call)
 	TRY(check_settings(settings, call));
 	bool is_live = !settings->is_diff && !settings->reading.input.paths.count &&
 		       recording_has_target(&settings->recording, call);
+	if (is_live && call->word_count && access(call->words[0], X_OK) < 0)
+		TRY(input_refuse_as_word(call->words[0]));
 	text_vector compared = { call->words, call->word_count };
 	CLEANUP(result_file_deinit) struct result_file result;
 	TRY(result_file_open(&result, settings->output,

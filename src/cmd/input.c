@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cmd/console.h"
@@ -48,13 +49,31 @@ const char *input_default_path(void)
 static struct error *list_default(text_vector *paths)
 {
 	const char *path = input_default_path();
+	/* perf prefers a pipe, and so hangs under ssh and in CI, where one is there by accident. */
+	struct stat status;
+	bool is_piped = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+	if (!path && is_piped) {
+		console_say(
+			"reading standard input, as there is no profile.sear or perf.data here");
+		vector_push(paths, text_copy("-"));
+		return NULL;
+	}
 	if (!path)
 		return error_hint(
 			error_new("there is no profile.sear or perf.data in this folder"),
 			"record one with `sear record -- COMMAND`, or name a file with -i (- for a pipe)");
-	console_say("reading %s", path);
+	console_say("reading %s%s", path, is_piped ? "; -i - reads the pipe instead" : "");
 	vector_push(paths, text_copy(path));
 	return NULL;
+}
+
+struct error *input_refuse_as_word(const char *word)
+{
+	struct stat status;
+	if (stat(word, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size ||
+	    access(word, R_OK) < 0 || !input_is_profile(word))
+		return NULL;
+	return error_hint(error_usage("%s is a recording", word), "name it with -i: -i %s", word);
 }
 
 /* NAME.old is a recording that was replaced. */
@@ -126,6 +145,9 @@ struct error *input_read(const struct input_options *options, struct profile *pr
 			 struct sink *sink)
 {
 	memory_prefer_speed();
+	struct stat status;
+	if (options->naming.symfs && stat(options->naming.symfs, &status) < 0)
+		warning("cannot look under --symfs %s: %s", options->naming.symfs, strerror(errno));
 	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	TRY(input_list(options, &paths));
 	for (size_t i = 0; i < paths.count && !sink->is_done; i++)

@@ -16,6 +16,8 @@ extern const struct option input_options[];
 
 /* What is read without -i, or NULL if there is no such file. */
 const char *input_default_path(void);
+/* A usage error if a word of the command line is a recording that lacks its -i. */
+MUST_USE struct error *input_refuse_as_word(const char *word);
 /* Reads each input, whatever its kind, into the profile and the sink. Every frame is then named. */
 MUST_USE struct error *input_read(const struct input_options *options, struct profile *profile,
 				  struct sink *sink);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/console.h"
+#include "cmd/input.h"
 #include "object/debuginfod.h"
 #include "probe/event_reader.h"
 
@@ -63,7 +64,8 @@ static struct error *parse_and_run(const struct command *command, char **words,
 		options_parse(&command->syntax, words, call->settings, &rest, &wants_help);
 	if (!error && !wants_help && rest.count && !command->takes_words &&
 	    !command->syntax.stops_at_word)
-		error = error_usage("unexpected argument '%s'", rest.items[0]);
+		error = error_first(input_refuse_as_word(rest.items[0]),
+				    error_usage("unexpected argument '%s'", rest.items[0]));
 	if (error && error->is_usage && !error->hint)
 		return error_hint(error, "'sear help %s' lists the options", command->name);
 	TRY(error);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cmd/console.h"
+#include "cmd/input_file.h"
 #include "profile/verdict.h"
 
 #define POOR_PERCENT 90
@@ -75,9 +76,13 @@ static void explain_emptiness(const struct filter_options *options, const struct
 struct error *reading_run_filter(const struct reading_options *options, struct profile *profile,
 				 struct filter *filter)
 {
+	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
+	TRY(input_list(&options->input, &paths));
+	struct input_options input = options->input;
+	input.paths = paths;
 	if (filter->times.are_shares)
-		TRY(find_span(&options->input, &filter->times));
-	TRY(input_read(&options->input, profile, &filter->sink));
+		TRY(find_span(&input, &filter->times));
+	TRY(input_read(&input, profile, &filter->sink));
 	TRY(filter_check_event(filter, profile));
 	if (!filter->passed && !filter->sink.is_done)
 		explain_emptiness(&options->filter, profile);
@@ -112,8 +117,10 @@ void reading_print_gaps(const struct profile *profile)
 	bool is_cut = verdict.has_stacks &&
 		      percent_of(verdict.whole_stacks, verdict.samples) < POOR_PERCENT;
 	bool is_unnamed = percent_of(verdict.named_frames, verdict.frames) < POOR_PERCENT;
+	/* sear's own recording ended with the verdict, and these two gaps show in every view. */
+	bool is_news = profile->origin != ORIGIN_SEAR && (is_cut || is_unnamed);
 	AUTO_OUTPUT struct output notes = output_to(STDERR_FILENO, "standard error");
-	if (verdict.samples && (verdict.lost || verdict.throttles || is_cut || is_unnamed))
+	if (verdict.samples && (verdict.lost || verdict.throttles || is_news))
 		verdict_write(&verdict, "sear: ", &notes);
 	error_destroy(output_flush(&notes));
 }

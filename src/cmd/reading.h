@@ -34,5 +34,5 @@ MUST_USE struct error *reading_run(const struct reading_options *options, struct
 				   struct sink *sink);
 /* The first event that has samples. Says so on standard error if others have some too. */
 u32 reading_choose_event(const struct profile *profile, const struct tally *tally);
-/* The verdict on standard error, if samples were lost or too few stacks are whole or named. */
+/* The verdict on standard error, if samples were lost, or another tool's stacks are poor. */
 void reading_print_gaps(const struct profile *profile);

@@ -128,8 +128,10 @@ static struct error *run_report(struct invocation *call)
 		settings->graph.min_percent = settings->percent_limit;
 	if (call->word_count > 1)
 		return error_usage("unexpected argument '%s'", call->words[1]);
-	if (call->word_count)
+	if (call->word_count) {
+		TRY(input_refuse_as_word(call->words[0]));
 		settings->reading.filter.symbol_part = call->words[0];
+	}
 	bool has_colour = text_equal(settings->colour, "auto") ?
 				  console_has_colour(call->out->fd) :
 				  !text_equal(settings->colour, "never");

@@ -15,6 +15,10 @@ struct settings {
 static struct error *run_script(struct invocation *call)
 {
 	const struct settings *settings = call->settings;
+	if (call->word_count && !settings->user.script && settings->reading.input.force &&
+	    strchr(call->words[0], ','))
+		return error_hint(error_usage("-f chooses the fields only in old versions of perf"),
+				  "write -F %s", call->words[0]);
 	if (call->word_count && !settings->user.script)
 		return error_hint(error_usage("unexpected argument '%s'", call->words[0]),
 				  "name a recording with -i, and a script with -s");

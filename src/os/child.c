@@ -71,7 +71,7 @@ struct error *child_start(struct child *child)
 	child_wait(child);
 	child->exit_status = code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE;
 	struct error *error = error_system(code, "cannot run '%s'", child->name);
-	if (code == ENOENT && !strchr(child->name, '/') && access(child->name, X_OK) == 0)
+	if (code == ENOENT && !strchr(child->name, '/') && access(child->name, F_OK) == 0)
 		return error_hint(error, "it is in this folder but not on PATH: write ./%s",
 				  child->name);
 	if (code == ENOENT && access(child->name, F_OK) == 0)

@@ -107,6 +107,9 @@ struct mapping_record stand_ins_mapping(const struct stand_ins *stand_ins, size_
 struct error *stand_ins_write(struct stand_ins *stand_ins, u16 machine)
 {
 	id_map_clear(&stand_ins->file_by_name);
+	if (!stand_ins->written && stand_ins->files.count)
+		warning("%s has no file here for perf to read names from, so they go into %s",
+			path_base(stand_ins->files.items->path), stand_ins->folder);
 	while (stand_ins->written < stand_ins->files.count) {
 		const struct stand_in *file = &stand_ins->files.items[stand_ins->written++];
 		TRY(folder_make_parents(file->path));
