@@ -1,17 +1,28 @@
 #include "object/data_symbols.h"
 
 #include "object/elf_symbols.h"
+#include "object/file_search.h"
 
 void data_symbols_init(struct data_symbols *variables, const char *path,
 		       const struct build_id *build_id)
 {
-	*variables = (struct data_symbols){ .file = elf_file_open(-1, path) };
-	if (!variables->file || !build_id->size ||
-	    !build_id_equal(&variables->file->build_id, build_id)) {
-		data_symbols_deinit(variables);
+	*variables = (struct data_symbols){ 0 };
+	if (!build_id->size)
 		return;
-	}
+	const struct search_scope scope = { .root = -1 };
+	struct found_file found_binary = find_binary(&scope, path, build_id);
+	free(found_binary.path);
+	variables->file = found_binary.file;
+	if (!variables->file)
+		return;
 	struct elf_symbols symbols = elf_symbols_of(variables->file, SHT_SYMTAB);
+	if (!symbols.count) {
+		struct found_file debug =
+			find_debug_file(&scope, path, variables->file, build_id, false);
+		free(debug.path);
+		variables->debug = debug.file;
+		symbols = elf_symbols_of(variables->debug, SHT_SYMTAB);
+	}
 	if (!symbols.count)
 		symbols = elf_symbols_of(variables->file, SHT_DYNSYM);
 	/* Fetching an instruction faults too. */
@@ -31,7 +42,7 @@ void data_symbols_deinit(struct data_symbols *variables)
 {
 	symbol_table_deinit(&variables->table);
 	elf_file_destroy(variables->file);
-	variables->file = NULL;
+	elf_file_destroy(variables->debug);
 }
 
 const struct symbol *data_symbols_find(const struct data_symbols *variables, u64 offset,

@@ -6,11 +6,11 @@
 
 /* A zeroed one has none. */
 struct data_symbols {
-	struct elf_file *file;
+	struct elf_file *file, *debug;
 	struct symbol_table table;
 };
 
-/* Stays empty unless the file at `path` has this build id. */
+/* Stays empty unless a file with this build id is found. */
 void data_symbols_init(struct data_symbols *variables, const char *path,
 		       const struct build_id *build_id);
 void data_symbols_deinit(struct data_symbols *variables);

@@ -14,14 +14,6 @@ void fault_names_deinit(struct fault_names *names)
 	pointer_map_deinit(&names->variables);
 }
 
-bool event_is_page_fault(const struct event *event)
-{
-	u64 config = event->attr.config;
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-		config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 /* A mapping of data may lack the build id, so that of the process's code from the file is used. */
 static const struct data_symbols *variables_of(struct fault_names *names,
 					       const struct profile *profile, u32 code_image)

@@ -10,7 +10,6 @@ struct fault_names {
 };
 
 void fault_names_deinit(struct fault_names *names);
-bool event_is_page_fault(const struct event *event);
 /* The book must keep every mapping. `fields` holds enum script_field bits. */
 void fault_text(struct output *out, struct fault_names *names, const struct address_book *book,
 		const struct profile *profile, const struct sample *sample, u32 fields);

@@ -1,6 +1,7 @@
 #include "view/script.h"
 
 #include "analysis/amount.h"
+#include "analysis/syscall_tracer.h"
 #include "base/escape.h"
 #include "view/data_source_text.h"
 #include "view/frame_text.h"
