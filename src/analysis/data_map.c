@@ -163,7 +163,7 @@ static bool find_variable(const struct data_map *map, const struct profile *prof
 			return false;
 		*place = (struct data_place){
 			profile_text(profile, profile->images.items[image->image.id].name),
-			shown_name(image, symbol->name), linked - symbol->start
+			shown_name(image, symbol->name), linked - symbol->start, image->image.id
 		};
 		return true;
 	}
@@ -192,7 +192,8 @@ struct data_place data_map_find(struct data_map *map, const struct profile *prof
 {
 	const struct data_process *process = find_process(map, profile->threads.items[thread].pid);
 	const struct mapping *mapping = process ? space_find(process->all, address) : NULL;
-	struct data_place place = { object_name(map, profile, mapping, address) };
+	struct data_place place = { object_name(map, profile, mapping, address),
+				    .image = mapping ? mapping->image->id : 0 };
 	if (!process)
 		return place;
 	/* Variables follow their code, and constants may come before it. */

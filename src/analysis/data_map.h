@@ -7,6 +7,7 @@ struct data_place {
 	const char *object; /* "libc.so.6", "[heap]", "anon", "[kernel]" or "[unknown]" */
 	const char *symbol; /* NULL if there is none, or its file cannot be had */
 	u64 offset; /* in the symbol */
+	u32 image; /* of the mapping, or of the symbol's file; 0 for none */
 };
 
 /* Only `symfs` may be set. */

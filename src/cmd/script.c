@@ -33,6 +33,7 @@ static struct error *run_script(struct invocation *call)
 	profile_init(&profile);
 	CLEANUP(script_deinit) struct script script;
 	script_init(&script, &settings->script, call->out);
+	script.data.symfs = settings->reading.input.naming.symfs;
 	TRY(reading_run(&settings->reading, &profile, &script.sink));
 	script_finish(&script, &profile);
 	if (profile.lost)

@@ -54,15 +54,14 @@ void address_book_note(struct address_book *book, const struct profile *profile,
 		note_fork(book, profile, event);
 	} else if (event->kind == RECORD_COMM && event->is_exec) {
 		mappings_of(book, profile, event->thread)->count = 0;
-	} else if (event->kind == RECORD_MAPPING) {
+	} else if (event->kind == RECORD_MAPPING && !event->is_data) {
 		u8 kind = profile->images.items[event->image].kind;
-		bool is_code = !event->is_data && (kind == IMAGE_ELF || kind == IMAGE_VDSO);
-		if (!is_code && !(book->keeps_data && event->thread))
+		if (kind != IMAGE_ELF && kind != IMAGE_VDSO)
 			return;
 		booked_mappings *mappings = mappings_of(book, profile, event->thread);
 		vector_push(mappings,
 			    (struct booked_mapping){ event->start, event->size,
-						     kind == IMAGE_VDSO ? 0 : event->offset,
+						     kind == IMAGE_ELF ? event->offset : 0,
 						     event->image });
 	}
 }
@@ -82,28 +81,4 @@ u64 address_book_find(const struct address_book *book, const struct profile *pro
 			return mapping->start + (frame->offset - mapping->offset);
 	}
 	return frame->offset;
-}
-
-struct booked_place address_book_locate(const struct address_book *book,
-					const struct profile *profile, u32 thread, u64 address)
-{
-	void *const *found = pointer_map_find(&book->processes, key_of(profile, thread));
-	const booked_mappings *mappings = found ? *found : NULL;
-	const size_t count = mappings ? mappings->count : 0;
-	struct booked_place place = { 0 };
-	for (size_t i = count; i-- && !place.image;) {
-		const struct booked_mapping *mapping = &mappings->items[i];
-		if (address - mapping->start < mapping->size)
-			place = (struct booked_place){ .image = mapping->image,
-						       .offset = address - mapping->start +
-								 mapping->offset };
-	}
-	const struct profile_image *images = profile->images.items;
-	for (size_t i = count; i-- && place.image && !place.code_image;) {
-		u32 image = mappings->items[i].image;
-		if (images[image].kind == IMAGE_ELF &&
-		    images[image].path == images[place.image].path)
-			place.code_image = image;
-	}
-	return place;
 }

@@ -6,13 +6,6 @@
 /* A zeroed book is empty. */
 struct address_book {
 	struct pointer_map processes;
-	bool keeps_data; /* also the mappings that address_book_find() has no use for */
-};
-
-struct booked_place {
-	u32 image; /* 0 where nothing is mapped */
-	u32 code_image; /* the same file as the process mapped it for its code, or 0 */
-	u64 offset;
 };
 
 void address_book_deinit(struct address_book *book);
@@ -22,6 +15,3 @@ void address_book_note(struct address_book *book, const struct profile *profile,
 /* The frame's offset, if no mapping of the thread's process holds it. */
 u64 address_book_find(const struct address_book *book, const struct profile *profile, u32 thread,
 		      const struct frame *frame);
-/* What the thread's process had mapped at an address. Set `keeps_data` first. */
-struct booked_place address_book_locate(const struct address_book *book,
-					const struct profile *profile, u32 thread, u64 address);

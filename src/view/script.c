@@ -173,6 +173,26 @@ static void write_data_source(struct script *script, u64 source)
 	output_repeat(out, ' ', (s64)(script->data_source_width - width));
 }
 
+static void write_data_place(struct script *script, const struct profile *profile, u32 fields,
+			     const struct sample *sample)
+{
+	struct output *out = script->out;
+	struct data_place place =
+		data_map_find(&script->data, profile, sample->thread, sample->payload->address);
+	if (fields & SCRIPT_SYMBOL) {
+		output_char(out, ' ');
+		output_printable(out, place.symbol ? place.symbol : "[unknown]");
+		if (place.symbol && fields & SCRIPT_SYMBOL_OFFSET)
+			output_format(out, "+0x%" PRIx64, place.offset);
+	}
+	if (fields & SCRIPT_DSO) {
+		output_text(out, " (");
+		output_printable(out,
+				 profile_text(profile, profile->images.items[place.image].path));
+		output_char(out, ')');
+	}
+}
+
 static void write_payload(struct script *script, const struct profile *profile, u32 fields,
 			  const struct sample *sample)
 {
@@ -183,7 +203,7 @@ static void write_payload(struct script *script, const struct profile *profile, 
 	if (fields & SCRIPT_ADDRESS)
 		output_hex(out, payload->address, 16);
 	if (fields & SCRIPT_ADDRESS && event_is_page_fault(&profile->events.items[sample->event]))
-		fault_text(out, &script->faults, &script->addresses, profile, sample, fields);
+		write_data_place(script, profile, fields, sample);
 	if (fields & SCRIPT_DATA_SOURCE)
 		write_data_source(script, payload->data_source);
 	if (fields & SCRIPT_WEIGHT) {
@@ -295,6 +315,8 @@ static struct error *write_task_event(struct sink *sink, struct profile *profile
 {
 	struct script *script = CONTAINER_OF(sink, struct script, sink);
 	address_book_note(&script->addresses, profile, task);
+	if (script->options->fields.by_type[PERF_TYPE_SOFTWARE].added & SCRIPT_ADDRESS)
+		data_map_note(&script->data, profile, task);
 	if (!is_shown(script->options, task->kind) || task->event >= profile->events.count)
 		return NULL;
 	begin(script, profile);
@@ -322,8 +344,6 @@ void script_init(struct script *script, const struct script_options *options, st
 			  .ignores_stacks = options->hides_stacks },
 		.options = options,
 		.out = out,
-		.addresses.keeps_data =
-			options->fields.by_type[PERF_TYPE_SOFTWARE].added & SCRIPT_ADDRESS,
 	};
 }
 
@@ -347,6 +367,6 @@ void script_deinit(struct script *script)
 	}
 	vector_deinit(&script->events);
 	address_book_deinit(&script->addresses);
-	fault_names_deinit(&script->faults);
+	data_map_deinit(&script->data);
 	trace_formats_deinit(&script->formats);
 }

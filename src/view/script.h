@@ -1,10 +1,10 @@
 /* The sink that prints each sample as `perf script` does. */
 #pragma once
 
+#include "analysis/data_map.h"
 #include "analysis/trace_formats.h"
 #include "base/output.h"
 #include "profile/addresses.h"
-#include "view/fault_text.h"
 #include "view/script_fields.h"
 
 struct script_options {
@@ -42,7 +42,7 @@ struct script {
 	VECTOR(struct script_event) events;
 	struct pointer_map frame_texts; /* by style */
 	struct address_book addresses;
-	struct fault_names faults;
+	struct data_map data;
 	struct trace_formats formats;
 	size_t event_name_width, events_measured, data_source_width;
 	u64 base_time;
