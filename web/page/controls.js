@@ -39,6 +39,7 @@ function listenToKeys(ranges) {
 		"i": () => state.toggle("icicle"),
 		"k": () => state.toggle("kernel"),
 		"h": () => state.toggle("order"),
+		"t": () => state.toggle("overview"),
 		"+": () => ranges.zoom(0.5),
 		"=": () => ranges.zoom(0.5),
 		"-": () => ranges.zoom(2),
@@ -64,6 +65,7 @@ export function connectControls(ranges) {
 	for (const toggle of controlsLike("button.toggle")) toggle.onclick = () => state.toggle(toggle.name);
 	for (const select of controlsLike("select")) select.onchange = () => state.go({ [select.name]: select.value, zoom: "" });
 	for (const input of controlsLike("#search")) input.oninput = () => state.adjust({ search: input.value });
+	byId("fold-overview").onclick = () => state.toggle("overview");
 	byId("zoom-in").onclick = () => ranges.zoom(0.5);
 	byId("zoom-out").onclick = () => ranges.zoom(2);
 	byId("pan-left").onclick = () => ranges.pan(-0.5);
@@ -91,5 +93,6 @@ export function showControls(values, events) {
 	for (const id of ["zoom-out", "pan-left", "pan-right"]) byId(id).toggleAttribute("disabled", !values.window);
 	byId("clear").hidden = !values.range && !values.threads;
 	byId("details").hidden = !values.function;
-	document.body.dataset.view = values.view;
+	byId("fold-overview").textContent = values.overview === "hide" ? "Show heat map" : "Hide";
+	Object.assign(document.body.dataset, { view: values.view, overview: values.overview });
 }

@@ -47,7 +47,7 @@ function rangeLabel(text) {
 /** The filters in force, each with a way to drop it. @param {import("./ranges.js").Ranges} ranges @param {Recording[]} recordings */
 export function showFilters(ranges, recordings) {
 	const { state } = ranges;
-	const { range, baseline, threads, show } = state.values;
+	const { range, baseline, threads, show, overview } = state.values;
 	const other = baseline ? undefined : recordings[Number(show === "after")];
 	/** @param {string} name @param {string} label @param {string} cleared */
 	const chip = (name, label, cleared = "") => make("button", {
@@ -61,7 +61,7 @@ export function showFilters(ranges, recordings) {
 	};
 	const baselineLabel = rangeLabel(baseline) ?? other?.name;
 	refill(byId("filters"),
-		range ? chip("range", rangeLabel(range) ?? "") : ranges.duration > 0 && make("span", { className: "note" }, "Drag to select a time"),
+		range ? chip("range", rangeLabel(range) ?? "") : ranges.duration > 0 && overview === "show" && make("span", { className: "note" }, "Drag to select a time"),
 		baselineLabel && chip("baseline", `compared with ${baselineLabel}`, other ? "none" : ""),
 		range && !rangeLabel(baseline) && action("compare", ranges.wantsBaseline ? "Now drag over the baseline" : "Compare with\u2026", askForBaseline),
 		range && rangeLabel(baseline) && action("swap", "Swap", () => state.go({ range: baseline, baseline: range })),
@@ -72,7 +72,7 @@ export function showFilters(ranges, recordings) {
 
 /** @param {import("./source.js").Totals} totals @param {import("./source.js").SampledEvent} [event] */
 export function showTotals({ total, baseline_total: before, matched }, event) {
-	byId("selected").textContent = amountText(total, event) + (before ? ` against ${amountText(before, event)}` : "");
+	byId("selected").textContent = before ? `${counted(total[0], "sample")} against ${counted(before[0], "sample")}` : amountText(total, event);
 	byId("matched").textContent = !matched ? "" : matched[0] ? `${percentText(matched[1], total[1])} matched` : "no match";
 	byId("empty").hidden = total[0] > 0;
 }

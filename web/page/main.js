@@ -124,7 +124,7 @@ class Page {
 	async showOverview({ duration, verdict }) {
 		const overview = byId("overview");
 		overview.hidden = byId("time-tools").hidden = !duration;
-		if (!duration) return;
+		if (!duration || this.state.values.overview === "hide") return;
 		overview.classList.toggle("short", duration <= SHORT_SECONDS);
 		overview.style.setProperty("--columns", String(Math.ceil(duration)));
 		const query = this.state.pick("show", "event", "search", "kernel");

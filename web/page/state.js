@@ -10,6 +10,7 @@ const STATE_CHOICES = {
 	group: ["name", "thread", "process", "container", "none"],
 	fold: ["none", "direct", "all"],
 	kernel: ["show", "hide"],
+	overview: ["show", "hide"],
 	reverse: ["0", "1"],
 	icicle: ["0", "1"],
 	order: ["name", "weight"],

@@ -100,7 +100,9 @@ export class Tables {
 		/** @param {string} label @param {Amount} amount */
 		const figure = (label, amount) => make("div", {}, make("b", {}, percentText(amount[1], answer.total[1])), ` ${label}`,
 			make("small", {}, amountText(amount, this.event)));
-		byId("details-name").textContent = chosen?.name ?? this.state.values.function;
+		const name = chosen?.name ?? this.state.values.function;
+		const isAnother = byId("details-name").textContent !== name;
+		byId("details-name").textContent = name;
 		refill(byId("details-body"), ...chosen ? [
 			make("p", { className: "note" }, [chosen.library, KINDS[chosen.kind].label].filter(Boolean).join(" \u00b7 ")),
 			make("div", { className: "figures" }, figure("self", chosen.self), figure("total", chosen.total)),
@@ -108,5 +110,7 @@ export class Tables {
 			section("Callees", ["Total"], related(answer.callees), "None were sampled."),
 			section("Lines", ["Self", "Total"], lines, "The recording has no source lines for it. Build it with -g."),
 		] : [make("p", { className: "note" }, "It is in none of the selected samples.")]);
+		// In a narrow window the panel is below the table.
+		if (isAnother) byId("details-name").scrollIntoView({ block: "nearest" });
 	}
 }

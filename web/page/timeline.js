@@ -7,8 +7,9 @@ import { encodeTime } from "./state.js";
 
 /** @typedef {import("./ranges.js").Point} Point */
 
-/** page.css has the same figure. */
-const TRACK_HEIGHT = 18;
+const LOWEST_TRACK = 18;
+const HIGHEST_TRACK = 38;
+const AXIS_HEIGHT = 18;
 const TRACK_CELL_WIDTH = 3;
 const MOST_TRACKS = 200;
 
@@ -19,6 +20,7 @@ export class Timeline {
 		this.state = state;
 		this.canvas = /** @type {HTMLCanvasElement} */ (byId("tracks"));
 		this.grid = { start: 0, step: 1, count: 1 };
+		this.trackHeight = LOWEST_TRACK;
 		/** @type {import("./source.js").Answers["timeline"]} */
 		this.answer = { count: 0, tracks: [] };
 		ranges.attach(this.canvas, (start, end) => this.spanBetween(start, end), (point) => this.timeAt(point), (point) => this.describe(point));
@@ -41,6 +43,9 @@ export class Timeline {
 	show(grid, answer) {
 		this.grid = grid;
 		this.answer = answer;
+		const room = parseFloat(getComputedStyle(byId("timeline")).maxHeight) - AXIS_HEIGHT;
+		this.trackHeight = clamp(Math.floor(room / Math.max(1, answer.tracks.length)), LOWEST_TRACK, HIGHEST_TRACK);
+		byId("timeline").style.setProperty("--track", `${this.trackHeight}px`);
 	}
 
 	/** @param {Point} point */
@@ -67,7 +72,7 @@ export class Timeline {
 	/** @param {Point} point */
 	describe(point) {
 		const dragged = this.ranges.dragged?.span;
-		const track = this.answer.tracks[Math.floor(point.y / TRACK_HEIGHT)];
+		const track = this.answer.tracks[Math.floor(point.y / this.trackHeight)];
 		const count = track?.counts[Math.floor(point.x / this.width() * this.grid.count)] ?? 0;
 		if (dragged) showTooltip(this.canvas, point, spanText(...dragged), durationText(dragged[1] - dragged[0]));
 		else {
@@ -101,7 +106,7 @@ export class Timeline {
 	}
 
 	drawAxis() {
-		const context = prepareCanvas(/** @type {HTMLCanvasElement} */ (byId("time-axis")), this.width(), 18);
+		const context = prepareCanvas(/** @type {HTMLCanvasElement} */ (byId("time-axis")), this.width(), AXIS_HEIGHT);
 		const length = this.grid.step * this.grid.count;
 		context.fillStyle = themeValue("muted");
 		for (const time of axisTicks(this.grid.start, this.grid.start + length, 64 * length / this.width())) {
@@ -116,6 +121,8 @@ export class Timeline {
 	drawTracks(context) {
 		const { tracks } = this.answer;
 		const most = tracks.reduce((a, track) => Math.max(a, ...track.counts), 1);
+		/** The root keeps a quiet thread visible beside a busy one. @param {number} count */
+		const heightOf = (count) => Math.max(1, (this.trackHeight - 3) * Math.sqrt(count / most));
 		const cellWidth = this.width() / this.grid.count;
 		const chosen = this.chosenTids();
 		const [well, busy] = [themeValue("well"), themeValue("busy")];
@@ -124,15 +131,15 @@ export class Timeline {
 			context.fillStyle = colour;
 			counts.forEach((count, cell) => {
 				if (!count) return;
-				const [x, height] = [Math.round(cell * cellWidth), Math.max(1, (TRACK_HEIGHT - 3) * count / most)];
-				context.fillRect(x, (row + 1) * TRACK_HEIGHT - 2 - height, Math.round((cell + 1) * cellWidth) - x, height);
+				const [x, height] = [Math.round(cell * cellWidth), heightOf(count)];
+				context.fillRect(x, (row + 1) * this.trackHeight - 2 - height, Math.round((cell + 1) * cellWidth) - x, height);
 			});
 		};
 		tracks.forEach(({ tid, counts, matches }, row) => {
 			const alpha = chosen.length && !chosen.includes(tid) ? 0.3 : 1;
 			context.globalAlpha = 1;
 			context.fillStyle = well;
-			context.fillRect(0, row * TRACK_HEIGHT, this.width(), TRACK_HEIGHT - 2);
+			context.fillRect(0, row * this.trackHeight, this.width(), this.trackHeight - 2);
 			context.globalAlpha = matches ? 0.3 * alpha : alpha;
 			plot(counts, row, busy);
 			context.globalAlpha = alpha;
@@ -143,7 +150,7 @@ export class Timeline {
 	draw() {
 		this.drawNames();
 		this.drawAxis();
-		const height = Math.max(1, this.answer.tracks.length) * TRACK_HEIGHT;
+		const height = Math.max(1, this.answer.tracks.length) * this.trackHeight;
 		const context = prepareCanvas(this.canvas, this.width(), height);
 		this.drawTracks(context);
 		for (const name of ["baseline", "range"]) {
