@@ -117,7 +117,7 @@ def test_cells_count_samples_and_matches(server):
     grid = {"start": 1, "step": 0.25, "cells": 8}
     assert server.ask("heatmap", search="^[bc]$", **grid) == {
         "counts": cells(chosen()),
-        "matches": cells(each for each in chosen() if {"b", "c"} & set(each.stack))}
+        "matches": cells(each for each in chosen() if {"b", "c", "c_[k]"} & set(each.stack))}
     timeline = server.ask("timeline", limit=2, **grid)
     busiest = collections.Counter(each.tid for each in chosen(1, 3)).most_common(2)
     assert timeline["count"] == 3
@@ -193,7 +193,7 @@ def test_damaged_files_leave_the_server_standing(serve, build, name):
         at = chance.randrange(8, len(whole))
         Path(f"bad{number}").write_bytes(whole[:at] + (b"\xff" * 9 + whole[at + 9:]) * (number % 2))
         assert server.request(f"{server.parts.path}api/flame?file=bad{number}")[0] in (200, 422)
-    Path("cut").write_bytes(whole[:-5])
+    Path("cut").write_bytes(whole[:-5 if name == "whole.sear" else len(whole) // 3])
     advice = server.ask("summary", file="cut")["recordings"][0]["verdict"]["advice"]
     assert any("./cut" in sentence for sentence in advice), advice
     assert server.ask("flame", file=name)["total"][0] == folded(name).total()

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "analysis/browse/collector.h"
 #include "analysis/builds.h"
 #include "base/text.h"
 #include "cmd/console.h"
@@ -7,9 +8,12 @@
 #include "cmd/recording.h"
 #include "cmd/result_file.h"
 #include "view/flame_svg.h"
+#include "view/web/page.h"
 
+#define DEFAULT_MIN_WIDTH 0.1
 #define MIN_WIDTH 200
 #define MAX_WIDTH 100000
+#define MANY_PAGE_SAMPLES 2000000
 
 struct settings {
 	struct reading_options reading;
@@ -20,20 +24,32 @@ struct settings {
 	bool is_reversed, is_inverted, is_diff;
 };
 
-/* A profile and its totals, recorded now or read. */
+/* A profile, recorded now or read, with its totals for an SVG or its samples for a page. */
 struct input {
 	struct profile profile;
 	struct tally tally;
+	struct collector collector;
+	struct sink *sink;
 };
 
-static void input_init(struct input *input)
+static bool writes_page(const struct settings *settings)
+{
+	return text_ends_with(settings->output, ".html") ||
+	       text_ends_with(settings->output, ".htm");
+}
+
+static void input_init(struct input *input, const struct settings *settings)
 {
 	profile_init(&input->profile);
 	tally_init(&input->tally);
+	collector_init(&input->collector);
+	input->collector.hides_inlined = settings->reading.input.naming.no_inline;
+	input->sink = writes_page(settings) ? &input->collector.sink : &input->tally.sink;
 }
 
 static void input_deinit(struct input *input)
 {
+	collector_deinit(&input->collector);
 	tally_deinit(&input->tally);
 	profile_deinit(&input->profile);
 }
@@ -46,7 +62,7 @@ static struct error *record(struct settings *settings, struct invocation *call, 
 	if (settings->reading.filter.time)
 		return error_usage("--time needs -i FILE; use --duration to end a recording");
 	CLEANUP(filter_deinit) struct filter filter;
-	TRY(filter_init(&filter, &settings->reading.filter, &input->tally.sink));
+	TRY(filter_init(&filter, &settings->reading.filter, input->sink));
 	struct recording_hooks hooks = { .stdout_to_stderr = text_equal(settings->output, "-") };
 	return recording_run(&settings->recording, call, &hooks, &input->profile, &filter.sink);
 }
@@ -71,7 +87,7 @@ static struct error *read_file(const struct settings *settings, char *path, stru
 	reading.filter.event = recording->events.count ? *vector_last(&recording->events) : NULL;
 	if (path)
 		reading.input.paths = (text_vector){ &path, 1 };
-	return reading_run(&reading, &input->profile, &input->tally.sink);
+	return reading_run(&reading, &input->profile, input->sink);
 }
 
 static struct flame_source choose_source(const struct input *input)
@@ -138,6 +154,41 @@ static struct error *draw(const struct settings *settings, const struct invocati
 	return NULL;
 }
 
+static const char *name_input(const struct settings *settings, const struct invocation *call)
+{
+	const text_vector *paths = &settings->reading.input.paths;
+	const char *container = settings->recording.target.container;
+	if (settings->is_diff)
+		return path_base(call->words[1]);
+	if (paths->count)
+		return paths->count == 1 ? path_base(*paths->items) : "Merged recordings";
+	if (target_is_running(&settings->recording.target))
+		return container ? container : "Profile";
+	return call->word_count ? path_base(call->words[0]) : "Profile";
+}
+
+static struct error *draw_page(const struct settings *settings, const struct invocation *call,
+			       struct input *input, struct input *before, struct output *out)
+{
+	if (!input->collector.events.count || (before && !before->collector.events.count))
+		return error_new("there are no samples to draw");
+	CLEANUP(store_deinit) struct store store;
+	store_init(&store);
+	collector_finish(&input->collector, &input->profile, &store, name_input(settings, call));
+	if (before)
+		collector_finish(&before->collector, &before->profile, &store,
+				 path_base(call->words[0]));
+	size_t samples = 0;
+	vector_each(series, &store.series)
+		samples += series->samples.count;
+	if (samples > MANY_PAGE_SAMPLES)
+		console_say("a page of %zu samples is slow; `sear serve` suits them better",
+			    samples);
+	page_write(out, &(struct page_options){ &store, settings->title, settings->is_reversed,
+						settings->is_inverted });
+	return NULL;
+}
+
 static struct error *check_settings(const struct settings *settings, const struct invocation *call)
 {
 	bool has_files = settings->reading.input.paths.count;
@@ -148,9 +199,11 @@ static struct error *check_settings(const struct settings *settings, const struc
 	if (settings->width && (settings->width < MIN_WIDTH || settings->width > MAX_WIDTH))
 		return error_usage("--width is between %d and %d pixels", MIN_WIDTH, MAX_WIDTH);
 	if (text_ends_with(settings->output, ".sear") ||
-	    text_ends_with(settings->output, ".data") || text_ends_with(settings->output, ".png") ||
-	    text_ends_with(settings->output, ".html"))
-		return error_usage("flame writes SVG; give -o a name that ends in .svg");
+	    text_ends_with(settings->output, ".data") || text_ends_with(settings->output, ".png"))
+		return error_usage(
+			"flame writes SVG or HTML; give -o a name that ends in .svg or .html");
+	if (writes_page(settings) && (settings->width || settings->min_width != DEFAULT_MIN_WIDTH))
+		return error_usage("--width and --min-width are for SVG; a page keeps every frame");
 	return NULL;
 }
 
@@ -168,9 +221,9 @@ static struct error *make_graph(struct invocation *call)
 			     settings->is_diff ? &compared : &settings->reading.input.paths,
 			     call->out));
 	CLEANUP(input_deinit) struct input input;
-	input_init(&input);
+	input_init(&input, settings);
 	CLEANUP(input_deinit) struct input before;
-	input_init(&before);
+	input_init(&before, settings);
 	if (is_live) {
 		TRY(record(settings, call, &input));
 		if (!settings->recording.quiet)
@@ -184,7 +237,9 @@ static struct error *make_graph(struct invocation *call)
 		if (!settings->recording.quiet)
 			reading_print_gaps(&input.profile);
 	}
-	TRY(draw(settings, call, &input, settings->is_diff ? &before : NULL, result.out));
+	struct input *earlier = settings->is_diff ? &before : NULL;
+	TRY(writes_page(settings) ? draw_page(settings, call, &input, earlier, result.out) :
+				    draw(settings, call, &input, earlier, result.out));
 	TRY(result_file_finish(&result));
 	if (result.path && !settings->recording.quiet)
 		console_say("wrote %s", result.path);
@@ -195,7 +250,7 @@ static struct error *make_graph(struct invocation *call)
 
 static const struct option options[] = {
 	{ 'o', "output", "FILE", option_text, FIELD(output),
-	  "where to write it, or - for standard output (default flame.svg)" },
+	  "NAME.svg, NAME.html, or - for standard output (default flame.svg)" },
 	{ 0, "title", "TEXT", option_text, FIELD(title), "the heading" },
 	{ 0, "width", "PIXELS", option_unsigned, FIELD(width),
 	  "a fixed width (by default it fills the browser's window)" },
@@ -253,11 +308,13 @@ static const struct command command = {
 		 "[OPTIONS] --diff BEFORE AFTER",
 	.examples = "sear flame -- ./program input.txt\n"
 		    "sear flame -p 1234 --duration 10 -o server.svg\n"
+		    "sear flame -o profile.html -- ./program\n"
 		    "sear flame -i perf.data --reverse --inverted\n"
 		    "sear flame --diff before.sear after.sear",
 	.syntax = { .groups = groups, .stops_at_word = true },
 	.settings_size = sizeof(struct settings),
-	.defaults = &(const struct settings){ .output = "flame.svg", .min_width = 0.1 },
+	.defaults =
+		&(const struct settings){ .output = "flame.svg", .min_width = DEFAULT_MIN_WIDTH },
 	.run = run_flame,
 };
 REGISTER_COMMAND(command);
