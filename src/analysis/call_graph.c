@@ -281,6 +281,22 @@ static void seed_towards_callees(struct graph_work *work)
 	}
 }
 
+/* Passes over what was inlined into the entry. */
+static struct walker at_own_label(const struct graph_work *work, struct walker end)
+{
+	const u32 *relabel = work->options->relabel;
+	u32 wanted = work->options->own_label;
+	for (struct walker walker = end; wanted && walker.node != work->seeds->root;) {
+		u32 label = work->labels[walker.position];
+		if (relabel ? relabel[label] == relabel[wanted] : label == wanted)
+			return walker;
+		if (walker.position-- == walker.limit)
+			walker = walker_from_end(work->nodes, work->nodes[walker.node].parent,
+						 end.amount);
+	}
+	return end;
+}
+
 /* Here it is drawn from its innermost, so each visit gives up what the visits under it hold. */
 static void seed_towards_callers(struct graph_work *work)
 {
@@ -301,8 +317,9 @@ static void seed_towards_callers(struct graph_work *work)
 		vector_push(&open, walker);
 	}
 	for (size_t i = 0; i < seeds->end_count; i++)
-		add_stepped(work, walker_from_end(work->nodes, seeds->ends[i].node,
-						  sum_of_ends(seeds, i, i + 1)));
+		add_stepped(work,
+			    at_own_label(work, walker_from_end(work->nodes, seeds->ends[i].node,
+							       sum_of_ends(seeds, i, i + 1))));
 }
 
 void call_graph_of_seeds(struct graph *graph, const struct call_tree *tree,

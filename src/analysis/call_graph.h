@@ -24,6 +24,8 @@ struct graph_options {
 	int (*compare_labels)(const void *context, u32 a, u32 b);
 	const void *context;
 	const u32 *relabel; /* by the tree's label: those with one value merge. May be NULL. */
+	u32 own_label; /* unless 0: towards callers, own samples start at this label, not at their
+			  ends */
 };
 
 /* A stack that ends at `node`. `before` adds up the earlier items of its array. */

@@ -65,6 +65,11 @@ void console_say(const char *format, ...)
 	say(text, NULL);
 }
 
+void console_warn(const char *message)
+{
+	say(message, NULL);
+}
+
 void console_say_error(const struct error *error)
 {
 	say(error->message, error->hint);

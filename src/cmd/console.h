@@ -5,6 +5,7 @@
 
 /* Prints "sear: " and a line. Any thread may call these. */
 PRINTF_LIKE(1, 2) void console_say(const char *format, ...);
+void console_warn(const char *message);
 void console_say_error(const struct error *error);
 /* A line that the next one overwrites, only on a terminal. "" removes it. */
 void console_progress(const char *text);

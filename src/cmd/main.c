@@ -18,11 +18,6 @@ static void exit_out_of_memory(void)
 	_exit(1);
 }
 
-static void print_warning(const char *message)
-{
-	console_say("%s", message);
-}
-
 static void write_overview(struct output *out)
 {
 	output_text(out, "sear: a Linux profiler with perf's commands, and whole, named stacks\n\n"
@@ -130,7 +125,7 @@ static void survive(int number)
 int main(int argc, char **argv)
 {
 	memory_on_exhaustion(exit_out_of_memory);
-	warning_set_handler(print_warning);
+	warning_set_handler(console_warn);
 	debuginfod_on_progress(console_progress);
 	event_probe_reader = read_probe_event;
 	survive(SIGPIPE);

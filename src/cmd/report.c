@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "cmd/browsing.h"
 #include "cmd/console.h"
 #include "view/header_text.h"
 #include "view/report.h"
@@ -119,6 +120,13 @@ struct error *report_check_settings(const struct report_settings *settings)
 	return NULL;
 }
 
+static bool asks_for_text(const struct report_settings *settings)
+{
+	return settings->is_stdio || settings->is_json || settings->separator ||
+	       settings->is_quiet || settings->shows_header || settings->is_hierarchy ||
+	       settings->groups == CHOICE_YES;
+}
+
 static struct error *run_report(struct invocation *call)
 {
 	struct report_settings *settings = call->settings;
@@ -139,10 +147,13 @@ static struct error *run_report(struct invocation *call)
 		console_start_pager(call->out);
 		return inspect_run(&settings->inspect, &settings->reading, call->out);
 	}
+	TRY(browsing_choose(settings->is_tui, asks_for_text(settings), &settings->browses));
 	CLEANUP(report_deinit) struct report report;
 	TRY(report_read(&report, settings));
 	if (!settings->is_quiet)
 		reading_print_gaps(&report.profile);
+	if (settings->browses && report.breakdown.tally.rows.count)
+		return report_browse(&report);
 	console_start_pager(call->out);
 	write_report(call->out, &report, has_colour);
 	return NULL;
@@ -205,6 +216,8 @@ static const struct option graph_options[] = {
 };
 
 static const struct option output_options[] = {
+	{ 0, "tui", NULL, option_flag, FIELD(is_tui),
+	  "open the browser (the default on a terminal)" },
 	{ 0, "stdio", NULL, option_flag, FIELD(is_stdio), "print text" },
 	{ 0, "json", NULL, option_flag, FIELD(is_json),
 	  "print JSON, with call graphs if -g is given" },
@@ -226,6 +239,7 @@ static const struct option_group groups[] = {
 	{ "Table", table_options },
 	{ "Call graphs", graph_options },
 	{ "Output", output_options },
+	{ NULL, annotation_options, FIELD(annotation) },
 	{ NULL, inspect_options, FIELD(inspect) },
 	READING_OPTION_GROUPS(FIELD(reading)),
 	{ 0 },
@@ -246,13 +260,13 @@ static const struct command command = {
 		    "sear report --sort dso,srcline --comms nginx -i perf.data",
 	.syntax.groups = groups,
 	.syntax.refused =
-		"-I --show-info -M --disassembler-style -m --modules -p --parent -T --threads -v "
+		"-I --show-info -m --modules -p --parent -T --threads -v "
 		"--verbose -w --column-widths -x --exclude-other --asm-raw --branch-history "
 		"--demangle-kernel --disable-order --group-sort-idx --ignore-callees --ignore-vmlinux "
 		"--itrace --mem-mode --mmaps --objdump --percent-type --prefix --prefix-strip --pretty "
 		"--raw-trace --samples --show-on-off-events --show-ref-call-graph --skip-empty "
 		"--socket-filter --source --stitch-lbr --switch-off --switch-on --tasks --total-cycles "
-		"--tui --gtk",
+		"--gtk",
 	.takes_words = true,
 	.settings_size = sizeof(struct report_settings),
 	.defaults = &defaults,

@@ -61,10 +61,12 @@ struct error *report_read(struct report *report, const struct report_settings *s
 		.settings = settings,
 		.sample_filters = settings->reading.filter,
 		.sink = { .samples = take_samples,
-			  .ignores_stacks = settings->children == CHOICE_NO &&
+			  .ignores_stacks = !settings->browses && settings->children == CHOICE_NO &&
 					    settings->graph.shape == GRAPH_NONE },
 	};
 	profile_init(&report->profile);
+	report->code.naming = &settings->reading.input.naming;
+	report->profile.code = settings->browses ? &report->code : NULL;
 	breakdown_init(&report->breakdown, &report->columns.keys);
 	if (settings->time_slice)
 		report->breakdown.time_slice = settings->time_slice;
@@ -86,6 +88,7 @@ void report_deinit(struct report *report)
 {
 	filter_deinit(&report->filter);
 	breakdown_deinit(&report->breakdown);
+	code_store_deinit(&report->code);
 	profile_deinit(&report->profile);
 }
 
