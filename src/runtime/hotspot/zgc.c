@@ -28,10 +28,11 @@ static void find_generations(struct zgc_heap *heap, struct jvm *jvm, u64 start, 
 	if (!remote_read(&jvm->memory.remote, start, words, count * sizeof *words))
 		return;
 	u64 page_table = start + layout->zgc.page_table.offset;
-	u64 length = (offset_mask + 1) >> GRANULE_SHIFT;
+	u64 longest = (offset_mask + 1) >> GRANULE_SHIFT;
 	for (u64 i = 0; i + COUNT <= count; i++)
 		if (words[i + ALLOCATOR] == start + layout->zgc.page_allocator.offset &&
-		    words[i + PAGE_TABLE] == page_table && words[i + TABLE] == length)
+		    words[i + PAGE_TABLE] == page_table && words[i + TABLE] &&
+		    words[i + TABLE] <= longest)
 			*((u8)words[i + NUMBER] ? &heap->old_table : &heap->young_table) =
 				start + (i + TABLE) * sizeof *words;
 }

@@ -22,7 +22,8 @@ public class Moved {
         new Thread(Moved::second, new StringBuilder("a name that is longer, ") + "second").start();
         litter();
         System.gc();
-        litter();
+        // Until the old places are used again, a stale reference still finds the name.
+        for (int i = 0; i < 8; i++) litter();
         System.out.println("ready");
     }
 }
