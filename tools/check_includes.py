@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-ENGINES = ["count", "probe", "microbench", "selftest", "scripting"]
+ENGINES = ["count", "probe", "microbench", "selftest", "scripting", "waiting"]
 # A folder may include base, the folders in its row, and whatever those may include.
 TABLE: dict[str, list[str]] = {
     "base": [],

@@ -48,7 +48,7 @@ static bool container_passes(const text_vector *list, const struct profile *prof
 	return !list->count || is_listed(list, profile_text(profile, container->name));
 }
 
-static bool thread_passes(const struct filter_options *options, const struct profile *profile,
+bool filter_thread_passes(const struct filter_options *options, const struct profile *profile,
 			  u32 id)
 {
 	const struct thread *thread = &profile->threads.items[id];
@@ -125,7 +125,8 @@ static void select_samples(struct filter *filter, const struct profile *profile,
 		    !number_passes(&filter->options->cpus, sample->cpu) ||
 		    !time_ranges_contain(&filter->times, sample->time))
 			continue;
-		if (passes(filter, profile, &filter->threads, thread_passes, sample->thread) &&
+		if (passes(filter, profile, &filter->threads, filter_thread_passes,
+			   sample->thread) &&
 		    (!by_frame || passes(filter, profile, &filter->frames, frame_passes,
 					 profile->stacks.items[sample->stack].frame)))
 			vector_push(&filter->batch, *sample);

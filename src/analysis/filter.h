@@ -44,5 +44,8 @@ MUST_USE struct error *filter_check_event(const struct filter *filter,
 
 /* Whether the options look at the sampled code: dsos, symbols, symbol_part or only_named. */
 bool filter_tests_code(const struct filter_options *options);
+/* Its name, ids and container. */
+bool filter_thread_passes(const struct filter_options *options, const struct profile *profile,
+			  u32 thread);
 bool filter_function_passes(const struct filter_options *options, const struct profile *profile,
 			    u32 function);

@@ -12,7 +12,7 @@ const char record_refused[] =
 	"--buildid-mmap --clang-opt --clang-path --code-page-size --compression-level --control "
 	"--data-page-size --debuginfod --dry-run --exclude-perf --group --intr-regs --kcore "
 	"--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
-	"--no-buildid --no-samples --num-thread-synthesize --off-cpu --overwrite --per-thread "
+	"--no-buildid --no-samples --num-thread-synthesize --overwrite --per-thread "
 	"--proc-map-timeout --realtime --running-time --sample-identifier --snapshot --stat "
 	"--strict-freq --switch-max-files --switch-output --switch-output-event --synth "
 	"--tail-synthesize --threads --timestamp-boundary --timestamp-filename --transaction "

@@ -10,6 +10,8 @@
 #include "pipeline/pipeline.h"
 #include "profile/verdict.h"
 #include "runtime/jit/environment.h"
+#include "waiting/wait_sink.h"
+#include "waiting/wait_source.h"
 
 #define COMMAND_GRACE_TIME (2 * NS_PER_SECOND)
 #define COMMAND_POLL_US 2000
@@ -127,7 +129,23 @@ static void end_command(struct child *child)
 		child->exit_status = 0;
 }
 
-static struct error *record_source(struct source *source, const struct recording_options *options,
+static struct error *read_source(struct source *source, struct recording_options *options,
+				 const struct recording_hooks *hooks, struct profile *profile,
+				 struct sink *sink)
+{
+	bool shows_progress = !options->quiet && !hooks->hides_progress;
+	if (!wait_plan_is_on(&options->waiting))
+		return run_pipeline(hooks->wrap ? hooks->wrap(hooks->context, source) : source,
+				    shows_progress, profile, sink);
+	struct source *evidence = wait_source_create(source, &options->waiting);
+	struct sink *waits = wait_sink_create(&options->waiting, sink);
+	struct error *error = run_pipeline(evidence, shows_progress, profile, waits);
+	wait_sink_destroy(waits);
+	evidence->destroy(evidence);
+	return error;
+}
+
+static struct error *record_source(struct source *source, struct recording_options *options,
 				   const struct recording_hooks *hooks, struct profile *profile,
 				   struct sink *sink)
 {
@@ -136,8 +154,7 @@ static struct error *record_source(struct source *source, const struct recording
 	if (!error && hooks->started)
 		error = hooks->started(hooks->context, source);
 	if (!error)
-		error = run_pipeline(hooks->wrap ? hooks->wrap(hooks->context, source) : source,
-				     !options->quiet && !hooks->hides_progress, profile, sink);
+		error = read_source(source, options, hooks, profile, sink);
 	if (!error && hooks->finished)
 		error = hooks->finished(hooks->context, profile);
 	running_source = NULL;
@@ -212,6 +229,12 @@ struct error *recording_run(struct recording_options *options, struct invocation
 	TRY(events_parse_all(&options->events, &events));
 	if (options->add_events)
 		TRY(options->add_events(options->add_events_context, &events));
+	if (wait_plan_is_on(&options->waiting) && hooks->wrap)
+		return error_usage(
+			"--wall and --off-cpu make their samples after unwinding, so stack copies cannot be kept");
+	if (wait_plan_is_on(&options->waiting))
+		TRY(wait_plan_prepare(&options->waiting, &options->target, &options->sampler,
+				      &events));
 	return record_target(options, call, hooks, &events, profile, sink);
 }
 

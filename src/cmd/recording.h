@@ -4,12 +4,14 @@
 #include "cmd/target_options.h"
 #include "os/sampler.h"
 #include "profile/sink.h"
+#include "waiting/plan.h"
 
 /* Zeroed, it means the defaults. */
 struct recording_options {
 	struct target target;
 	struct sampler_options sampler;
 	text_vector events; /* the -e texts */
+	struct wait_plan waiting;
 	bool quiet;
 	bool no_runtime_env;
 	/* May be NULL. Adds or changes events once those of -e are in the list. */

@@ -84,6 +84,15 @@ static const struct option_group groups[] = {
 	{ 0 },
 };
 
+static const char refused[] =
+	"-a --all-cpus --debug-mode -I --show-info -L --Latency -l --list -v --verbose "
+	"--addr-range --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
+	"--dump-unsorted-raw-trace --graph-function --guest-code --guestkallsyms "
+	"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters "
+	"--max-blocks --per-event-dump --show-bpf-events --show-cgroup-events "
+	"--show-kernel-path --show-namespace-events --show-on-off-events --show-round-events "
+	"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed -d";
+
 static const struct command command = {
 	.name = "script",
 	.summary = "print every sample as text",
@@ -92,16 +101,21 @@ static const struct command command = {
 		    "sear script -F comm,pid,time,ip,sym --time 10%/2\n"
 		    "sear script -F +srcline,-period --show-task-events",
 	.syntax.groups = groups,
-	.syntax.refused =
-		"-a --all-cpus --debug-mode -I --show-info -L --Latency -l --list -v --verbose "
-		"--addr-range --call-ret-trace --call-trace --demangle-kernel --dlarg --dlfilter "
-		"--dump-unsorted-raw-trace --graph-function --guest-code --guestkallsyms "
-		"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters "
-		"--max-blocks --per-event-dump --show-bpf-events --show-cgroup-events "
-		"--show-kernel-path --show-namespace-events --show-on-off-events --show-round-events "
-		"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed -d",
+	.syntax.refused = refused,
 	.takes_words = true,
 	.settings_size = sizeof(struct settings),
 	.run = run_script,
 };
 REGISTER_COMMAND(command);
+
+static const struct command under_sched = {
+	.name = "sched script",
+	.summary = "print every recorded event as text, as 'sear script' does",
+	.usage = "[-i FILE] [OPTIONS]",
+	.examples = "sear sched script --show-switch-events",
+	.syntax = { groups, refused },
+	.takes_words = true,
+	.settings_size = sizeof(struct settings),
+	.run = run_script,
+};
+REGISTER_COMMAND(under_sched);

@@ -51,5 +51,6 @@ bool event_counts_time(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE &&
 	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK ||
+		strcmp(event->name, OFF_CPU_EVENT_NAME) == 0);
 }

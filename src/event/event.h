@@ -44,5 +44,8 @@ struct event *event_list_add_copy(event_list *events, const struct event *origin
 void event_deinit(struct event *event);
 void event_list_deinit(event_list *events);
 
+/* perf's name too. */
+#define OFF_CPU_EVENT_NAME "offcpu-time"
+
 /* Whether its weights are nanoseconds. */
 bool event_counts_time(const struct event *event);

@@ -18,6 +18,9 @@ enum record_kind {
 	RECORD_LOST = 6,
 	RECORD_THROTTLE = 7,
 	RECORD_CONTAINER = 8, /* the process, and its later children, run in this container */
+	/* Only --wall and --off-cpu make these two, and no file holds them. */
+	RECORD_RUN_DELAY, /* the thread has waited for a CPU for `nanoseconds` in all */
+	RECORD_MOMENT, /* nothing more will be said of what is over `nanoseconds` old */
 	RECORD_OTHER, /* of no use to the pipeline; see `raw` */
 	RECORD_IDLE, /* a live source has nothing more for now */
 	RECORD_END,
@@ -110,6 +113,7 @@ struct record {
 		struct {
 			const char *id, *name;
 		} container;
+		u64 nanoseconds;
 	};
 	/* The record in the kernel's layout and the host's byte order; may be empty unless a
 	 * sample. */

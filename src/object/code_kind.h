@@ -25,5 +25,7 @@ enum truncation {
 	TRUNCATED_RUNTIME = 7, /* a runtime's frame could not be stepped */
 	TRUNCATED_NO_REGISTERS = 8,
 	TRUNCATED_BRANCHES = 9, /* the processor's stack of calls (LBR) holds only the newest */
+	TRUNCATED_NOT_SAMPLED =
+		10, /* time that --wall or --off-cpu counted, but has no stack for */
 	TRUNCATION_COUNT,
 };

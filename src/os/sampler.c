@@ -53,6 +53,7 @@ struct sampler {
 	atomic_bool is_stopping;
 	bool is_enabled, has_ended, is_idle;
 	u64 delay, duration;
+	u64 safe_time; /* all records up to it have been released */
 	u64 enable_time, end_time, next_liveness_check;
 	u64 reported_lost, lost_side_band;
 	_Alignas(8) u8 scratch[LARGEST_RECORD];
@@ -163,6 +164,7 @@ static void run_round(struct sampler *sampler)
 	if (!sampler->is_enabled && now >= sampler->enable_time) {
 		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_ENABLE);
 		sampler->is_enabled = true;
+		sampler->enable_time = now;
 	}
 	sampler->has_ended = should_end(sampler, now);
 	if (sampler->has_ended)
@@ -179,6 +181,7 @@ static void run_round(struct sampler *sampler)
 	sampler->earlier_newest[1] = sampler->earlier_newest[0];
 	sampler->earlier_newest[0] =
 		sampler->queue.newest - MIN(sampler->queue.newest, ORDER_SLACK);
+	sampler->safe_time = sampler->has_ended ? MAX(now, sampler->queue.newest) : safe_time;
 	order_release(&sampler->queue, sampler->has_ended ? UINT64_MAX : safe_time);
 }
 
@@ -209,7 +212,7 @@ static void take_last(struct sampler *sampler, struct record *record)
 {
 	u64 lost = sampler_events_lost(&sampler->opened, &sampler->source.events);
 	*record = (struct record){ RECORD_END, .pid = -1, .tid = -1, .cpu = -1,
-				   .time = sampler->queue.newest };
+				   .time = sampler->safe_time };
 	if (lost > sampler->reported_lost) {
 		record->kind = RECORD_LOST;
 		record->lost.count = lost - sampler->reported_lost;
@@ -267,6 +270,7 @@ static struct error *next_record(struct source *source, struct record *record)
 		take_last(sampler, record);
 	} else {
 		record->kind = RECORD_IDLE;
+		record->time = sampler->safe_time;
 	}
 	return NULL;
 }
@@ -365,6 +369,32 @@ struct error *sampler_start(struct source *source)
 	sampler->end_time =
 		sampler->duration ? sampler->enable_time + sampler->duration : UINT64_MAX;
 	return sampler->child->pid ? child_start(sampler->child) : NULL;
+}
+
+void sampler_enable_event(struct source *source, size_t event, bool is_on)
+{
+	struct sampler *sampler = sampler_of(source);
+	vector_each(opened, &sampler->opened.sampling)
+		if (opened->event == event && !sampler->has_ended)
+			ioctl(opened->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+}
+
+u64 sampler_enabled_since(struct source *source)
+{
+	return sampler_of(source)->is_enabled ? sampler_of(source)->enable_time : 0;
+}
+
+bool sampler_watches_thread(struct source *source, int tid)
+{
+	const struct resolved_target *target = &sampler_of(source)->target;
+	if (target->is_per_cpu ||
+	    (source->events.items[0].attr.inherit && !target->has_single_threads))
+		return true;
+	vector_each(scope, &target->scopes)
+		if (scope->tid == tid)
+			return true;
+	return false;
 }
 
 void sampler_stop(struct source *source)

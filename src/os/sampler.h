@@ -24,6 +24,7 @@ struct sampler_options {
 	u64 delay; /* nanoseconds before sampling begins */
 	u64 more_sample_type; /* PERF_SAMPLE_ADDR and the like */
 	u64 branch_sample_type;
+	u16 held_events; /* this many of the last wait for sampler_enable_event() */
 	bool switch_events;
 	bool only_user, only_kernel;
 	/*
@@ -46,5 +47,11 @@ MUST_USE struct error *sampler_create(const struct sampler_options *options, eve
 				      struct source **source);
 /* Starts the events and the child. */
 MUST_USE struct error *sampler_start(struct source *source);
+/* These three are for the thread that reads the source. */
+void sampler_enable_event(struct source *source, size_t event, bool is_on);
+/* 0 until the delay has passed. */
+u64 sampler_enabled_since(struct source *source);
+/* False for a thread that is announced, but whose events are not open. */
+bool sampler_watches_thread(struct source *source, int tid);
 /* Ends the source after what is in the rings. A signal handler may call it. */
 void sampler_stop(struct source *source);

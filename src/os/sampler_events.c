@@ -243,6 +243,9 @@ struct error *sampler_events_open(struct sampler_events *opened,
 				  event_list *events, fact_list *facts)
 {
 	TRY(sampler_configure(options, target, inherits, events));
+	opened->first_held = events->count - options->held_events;
+	for (size_t i = opened->first_held; i < events->count; i++)
+		events->items[i].attr.enable_on_exec = false;
 	/* Even with -C, a process may map its code on any CPU. */
 	AUTO_VECTOR int_vector cpus = { 0 };
 	proc_online_cpus(&cpus);
@@ -270,7 +273,8 @@ bool sampler_events_add_process(struct sampler_events *opened, const struct reso
 		vector_push(&copies, *event);
 		vector_last(&copies)->name = text_copy(event->name);
 		vector_last(&copies)->ids = (u64_vector){ 0 };
-		vector_last(&copies)->attr.disabled &= !is_enabled;
+		vector_last(&copies)->attr.disabled &=
+			!is_enabled || copies.count > opened->first_held;
 	}
 	struct opening opening = { opened, target, &copies, side_band_event(target, &copies) };
 	size_t before = opened->sampling.count;
@@ -302,7 +306,8 @@ void sampler_events_close(struct sampler_events *opened)
 void sampler_events_control(const struct sampler_events *opened, unsigned long request)
 {
 	vector_each(event, &opened->sampling)
-		ioctl(event->fd, request, 0);
+		if (event->event < opened->first_held || request == PERF_EVENT_IOC_DISABLE)
+			ioctl(event->fd, request, 0);
 }
 
 u64 sampler_events_lost(const struct sampler_events *opened, const event_list *events)

@@ -20,6 +20,7 @@ struct sampler_events {
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct opened_event) sampling;
 	int_vector side_band;
+	size_t first_held; /* event */
 };
 
 /* Adds the default event if there is none. */

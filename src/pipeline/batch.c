@@ -66,6 +66,8 @@ static struct task_event task_event_of(const struct record *record,
 	} else if (record->kind == RECORD_LOST || record->kind == RECORD_THROTTLE) {
 		event.event = record->event;
 		event.count = record->kind == RECORD_LOST ? record->lost.count : 0;
+	} else if (record->kind == RECORD_RUN_DELAY || record->kind == RECORD_MOMENT) {
+		event.count = record->nanoseconds;
 	}
 	event.is_exec = record->kind == RECORD_COMM && record->comm.is_exec;
 	event.is_synthetic = record->kind == RECORD_FORK && record->task.is_synthetic;

@@ -18,6 +18,16 @@ struct error *profile_deliver(struct profile *profile, struct sink *sink,
 	return sink->samples(sink, profile, samples, count);
 }
 
+void profile_withdraw(struct profile *profile, const struct sample *samples, size_t count)
+{
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		struct event_totals *totals = &profile->totals.items[sample->event];
+		totals->samples -= sample_count(sample);
+		totals->weight -= sample->weight;
+		profile->stack_samples.items[sample->stack] -= sample_count(sample);
+	}
+}
+
 struct error *profile_deliver_task(struct profile *profile, struct sink *sink,
 				   const struct task_event *event)
 {

@@ -47,7 +47,7 @@ struct task_event {
 	u32 other_thread; /* FORK and EXIT: the parent; SWITCH: the other side, if known */
 	u32 image; /* MAPPING */
 	u64 start, size, offset; /* MAPPING */
-	u64 count; /* LOST */
+	u64 count; /* LOST; the nanoseconds of RUN_DELAY and MOMENT */
 	u16 event; /* LOST and THROTTLE */
 	bool is_exec; /* COMM */
 	bool is_synthetic; /* FORK: the task already ran, and inherits no mappings */
@@ -84,6 +84,8 @@ struct sink {
 	void (*renewed)(struct sink *sink, struct profile *profile, const struct profile *old);
 };
 
+/* For a sink that holds samples back: takes them out of the totals until it delivers them. */
+void profile_withdraw(struct profile *profile, const struct sample *samples, size_t count);
 /* These keep the profile's totals, then call the sink. */
 MUST_USE struct error *profile_deliver(struct profile *profile, struct sink *sink,
 				       const struct sample *samples, size_t count);

@@ -104,6 +104,10 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 		return text_format(
 			"%s lack the calls that the processor did not keep: 'sear record' without --call-graph lbr finds them",
 			start);
+	case TRUNCATED_NOT_SAMPLED:
+		return text_format(
+			"%s are missing, as no switch or look at /proc caught that time: record as root, or for longer",
+			start);
 	case TRUNCATED_NO_REGISTERS:
 		return text_format(
 			"%s are of programs for another processor or word size: use --call-graph fp for them",

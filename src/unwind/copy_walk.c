@@ -4,6 +4,7 @@
  */
 #include "unwind/unwinder.h"
 #include "unwind/x86_flow.h"
+#include "unwind/x86_prologue.h"
 
 /* Frames without a stack of their own could otherwise go round for ever. */
 #define MOST_STEPS_IN_PLACE 4
@@ -122,11 +123,26 @@ static enum step step_without_tables(struct walker *walker, enum rule_kind kind)
 	return step;
 }
 
+/* A thread that was read through /proc has no frame pointer until a frame restores it. */
+static enum step step_without_frame_pointer(struct walker *walker, struct image *image, u64 offset,
+					    struct rule rule)
+{
+	struct walk *walk = walker->walk;
+	u64 distance;
+	if (walk->arch != &arch_x86_64 || !x86_frame_pointer_distance(image, offset, &distance))
+		return STEP_FAILED;
+	walk_return(walk, walk_pc(walk), walk_sp(walk), walk_sp(walk) + distance);
+	return checked(walker, step_by_offsets(walk, rule));
+}
+
 static enum step step_native(struct walker *walker, struct image *image, u64 offset)
 {
 	struct walk *walk = walker->walk;
 	struct rule rule =
 		rule_find(&walker->unwinder->rules, walk->arch, image, offset, walk->pc_is_exact);
+	if (UNLIKELY(rule.cfa_register == walk->arch->fp && rule.kind == RULE_OFFSETS &&
+		     !walk_fp(walk)))
+		return step_without_frame_pointer(walker, image, offset, rule);
 	if (LIKELY(rule.kind == RULE_OFFSETS && !rule.is_inferred && !walker->keeps_all_registers))
 		return step_by_offsets(walk, rule);
 	struct frame_entry entry;

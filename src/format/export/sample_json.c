@@ -14,6 +14,7 @@ static const char *const reason_names[TRUNCATION_COUNT] = {
 	[TRUNCATED_NO_MAPPING] = "no mapping",	   [TRUNCATED_BAD_FRAME] = "bad frame",
 	[TRUNCATED_CHAIN] = "chain ended",	   [TRUNCATED_RUNTIME] = "runtime",
 	[TRUNCATED_NO_REGISTERS] = "no registers", [TRUNCATED_BRANCHES] = "branch stack",
+	[TRUNCATED_NOT_SAMPLED] = "not sampled",
 };
 
 /* Numbers the ids that are used from 0, in the order that they come. */
