@@ -206,10 +206,8 @@ static char *advise_on_samples(const struct profile *profile, u64 samples)
 		return samples ? NULL : text_copy("none of the events happened in the target");
 	u64 threads = count_timed_threads(profile);
 	if (threads >= MANY_THREADS && threads / 2 > samples)
-		return text_format(
-			"most of the %" PRIu64
-			" threads were idle, or ran for less than the time between two samples: raise -F, or sample whole CPUs with -a",
-			threads);
+		return text_copy(
+			"most threads were idle, or ran for less than the time between two samples: raise -F, or sample whole CPUs with -a");
 	if (!samples)
 		return text_copy(
 			"the target was idle, or ended too soon: record for longer, or raise -F");
