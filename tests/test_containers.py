@@ -131,6 +131,15 @@ def test_in_a_filter_a_name_wins_over_the_start_of_an_id(podman, roots, recordin
     sear("flame", "-i", "profile.sear", "--container", blue.name)
     graph = Path("flame.svg").read_text()
     assert "blue_work" in graph and "red_work" not in graph
+    sear("flame", "-i", "profile.sear", "--container", f"red,{blue.name}")
+    assert all(name in Path("flame.svg").read_text() for name in ["blue_work", "red_work"])
+
+
+def test_stat_counts_each_thread_of_a_container(podman, roots):
+    red = podman.run(roots["red"], "/app", name="red")
+    podman.run(roots["blue"], "/app", name="blue")
+    rows = stat_rows("--container", "red", "--per-thread", "-e", "task-clock", "--duration", 0.5)
+    assert [row["thread"] for row in rows] == [f"app-{red.pid}"] and value_of(rows[0]) > 0
 
 
 def test_a_probe_event_means_the_containers_own_file(podman, roots):
@@ -296,6 +305,8 @@ def test_an_unknown_cgroup_lists_its_neighbours(cgroup):
 @pytest.mark.parametrize("flags, words", [
     (["--container", "a", "-p", "1"], "cannot be used with -p"),
     (["--container", "a", "-G", "b"], "cannot be used together"),
+    (["--container", "a", "--container", "b"], "give one container"),
+    (["--container", "a,b"], "-G docker/ID,docker/ID"),
     (["--container", ""], "needs a name"),
     (["-G", "a,,b"], "empty cgroup name")])
 def test_wrong_usage(flags, words):

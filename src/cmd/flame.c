@@ -82,8 +82,10 @@ static struct error *read_file(const struct settings *settings, char *path, stru
 	reading.filter.pids = target->pids;
 	reading.filter.tids = target->tids;
 	reading.filter.cpus = target->cpus;
-	char *container = (char *)target->container;
-	reading.filter.containers = (text_vector){ &container, container != NULL };
+	CLEANUP(text_vector_deinit) text_vector containers = { 0 };
+	if (target->container)
+		text_split(target->container, ',', &containers);
+	reading.filter.containers = containers;
 	reading.filter.event = recording->events.count ? *vector_last(&recording->events) : NULL;
 	if (path)
 		reading.input.paths = (text_vector){ &path, 1 };

@@ -79,9 +79,9 @@ static struct error *choose_aggregation(const struct settings *settings, enum ag
 	}
 	if (*chosen >= PER_CPU && !is_per_cpu(target))
 		return error_usage("counts by CPU, core, die, socket or node need -a, -C or -G");
-	bool is_partial = target->cpus.count || target->cgroups.count || target->container;
+	bool is_partial = target->cpus.count || target->cgroups.count;
 	if (*chosen == PER_THREAD && !names_threads(target) && (!is_per_cpu(target) || is_partial))
-		return error_usage("--per-thread needs -p, -t or -u, or -a alone");
+		return error_usage("--per-thread needs -p, -t, -u or --container, or -a alone");
 	return NULL;
 }
 

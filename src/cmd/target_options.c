@@ -5,6 +5,21 @@
 
 #define FIELD(name) offsetof(struct target, name)
 
+static struct error *several_containers(void)
+{
+	return error_hint(error_usage("give one container"),
+			  "to measure several, name them by id: -G docker/ID,docker/ID");
+}
+
+/* The second must not silently replace the first. */
+static struct error *option_container(void *field, const char *text, bool negated)
+{
+	const char *earlier = *(const char **)field;
+	if (earlier && !negated && !text_equal(earlier, text))
+		return several_containers();
+	return option_text(field, text, negated);
+}
+
 const struct option target_options[] = {
 	{ 'p', "pid", "PIDS", option_numbers, FIELD(pids),
 	  "running processes, with their later threads and children" },
@@ -13,7 +28,7 @@ const struct option target_options[] = {
 	{ 'u', "uid", "USER", option_text, FIELD(user), "the running processes of a user" },
 	{ 'a', "all-cpus", NULL, option_flag, FIELD(all_cpus), "the whole machine" },
 	{ 'C', "cpu", "CPUS", option_numbers, FIELD(cpus), "only these CPUs: 0,2-3" },
-	{ 0, "container", "NAME", option_text, FIELD(container),
+	{ 0, "container", "NAME", option_container, FIELD(container),
 	  "a container, by its name, its id or the start of its id" },
 	{ 'G', "cgroup", "NAMES", option_texts, FIELD(cgroups),
 	  "these cgroups and those below them: docker/ID" },
@@ -74,6 +89,8 @@ struct error *target_finish(struct target *target, const struct invocation *call
 	bool names_threads = target->pids.count || target->tids.count || target->user;
 	if (target->container && !*target->container)
 		return error_usage("--container needs a name or an id");
+	if (target->container && strchr(target->container, ','))
+		return several_containers();
 	if (target->container && target->cgroups.count)
 		return error_usage("--container and -G cannot be used together");
 	if (names_threads && (target->container || target->cgroups.count))

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "os/child.h"
 #include "os/perf_open.h"
 #include "os/proc.h"
@@ -134,6 +135,10 @@ static struct error *count_until_end(struct run *run)
 
 static void replace_cpus_by_threads(struct resolved_target *target)
 {
+	vector_each(scope, &target->scopes) {
+		close_indirect(&scope->cgroup_fd);
+		free(scope->cgroup);
+	}
 	target->scopes.count = 0;
 	vector_each(pid, &target->processes) {
 		AUTO_VECTOR int_vector tids = { 0 };
