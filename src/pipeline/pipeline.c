@@ -178,6 +178,7 @@ static void *run_worker(void *argument)
 		.arch = pipeline->source->arch,
 		.is_live = pipeline->source->is_live,
 		.ignores_stacks = pipeline->sink->ignores_stacks,
+		.merges_stray_callers = pipeline->sink->merges_stray_callers,
 	};
 	for (struct batch *batch = NULL; (batch = take_work(pipeline, batch));)
 		if (!pipeline->is_cancelled)

@@ -74,6 +74,9 @@ struct sink {
 	bool needs_names;
 	/* Only the sampled frame matters: stacks are not unwound. */
 	bool ignores_stacks;
+	/* Callers in no mapping, which broken frame pointers give by the thousand, are one frame.
+	 */
+	bool merges_stray_callers;
 	/* Set by the sink to end the reading early, without an error. */
 	bool is_done;
 	/*

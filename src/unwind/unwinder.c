@@ -143,6 +143,9 @@ static void add_chain(struct unwinder *unwinder, const struct unwind_input *inpu
 			past_user = i + 1;
 		}
 		add_address(walk, input, mode, address, is_return);
+		if (is_return && unwinder->merges_stray_callers &&
+		    !vector_last(walk->frames)->image)
+			vector_last(walk->frames)->offset = 1;
 		is_return = true;
 	}
 	if (past_user && !chain_is_whole(unwinder, input, first_user, past_user))

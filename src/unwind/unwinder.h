@@ -7,7 +7,7 @@
 struct unwinder {
 	const struct arch *arch; /* NULL: stack copies cannot be walked */
 	bool is_live;
-	bool ignores_stacks;
+	bool ignores_stacks, merges_stray_callers; /* as the sink says */
 	struct rule_cache rules;
 	struct id_map
 		chain_ends; /* what the last frames of the kernel's own chains have proved to be */
