@@ -274,7 +274,7 @@ def test_output_files():
 
 @pytest.mark.parametrize("line, message", [
     ("-A true", "need -a, -C or -G"),
-    ("--per-thread true", "needs -p, -t or -u"),
+    ("--per-thread true", "needs -p, -t, -u or --container"),
     ("-a -A --per-core true", "only one of"),
     ("-r 2 -p 1", "-r needs a command"),
     ("-j -x, true", "exclude each other"),
