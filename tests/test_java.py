@@ -193,7 +193,7 @@ def test_virtual_threads_are_whole_until_they_park(classes):
     assert stacks.matching(r";start_thread;.*ForkJoinWorkerThread.run;.*Continuation.enterSpecial;"
                            r".*Virtual.task;Virtual.beforeParking;Virtual.spin") > 20
     assert stacks.matching(r";\[truncated];.*Virtual.afterParking;Virtual.spin") > 20
-    assert "virtual threads" in verdict
+    assert "virtual threads" in verdict and "end in generated code" in verdict
 
 
 def until_done(signals):

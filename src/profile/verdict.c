@@ -113,6 +113,10 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			"%s are of programs for another processor or word size: use --call-graph fp for them",
 			start);
 	case TRUNCATED_RUNTIME:
+		if (profile->images.items[gap->image].kind != IMAGE_ELF)
+			return text_format(
+				"%s end in generated code whose caller could not be found, as when a JVM deoptimises or exits; their inner frames are right",
+				start);
 		return text_format(
 			"%s end at a frame of a runtime whose caller could not be found: for Go, try --call-graph fp",
 			start);
