@@ -36,8 +36,10 @@ def write_script(path, samples):
 def random_samples(seed, count=1500):
     """Two events and three threads, with recursion and a name that the kernel has too."""
     chance = random.Random(seed)
-    return [Sample(number * 2500 / 1e6, *chance.choice([("web", 10), ("web", 11), ("web", 11), ("db", 21)]),
-                   ["main", *chance.choices(["a", "a", "b", "c", "Vec[]::at2"], k=chance.randrange(6)),
+    threads = [("web", 10), ("web", 11), ("web", 11), ("db", 21)]
+    functions = ["a", "a", "b", "c", "Vec[]::at2"]
+    return [Sample(number * 2500 / 1e6, *chance.choice(threads),
+                   ["main", *chance.choices(functions, k=chance.randrange(6)),
                     *["syscall_[k]", "c_[k]"][:chance.randrange(3)]],
                    chance.randrange(1, 2**33), "page-faults" if number % 5 == 4 else "cpu-clock")
             for number in range(count)]
@@ -94,7 +96,8 @@ class Browser:
         line = f"{function}(...{json.dumps(arguments)})"
         print(json.dumps(line), file=self.process.stdin, flush=True)
         answer = json.loads(self.process.stdout.readline())
-        assert [each for each in answer["troubles"] if not expects or expects not in each] == [], line
+        troubles = [each for each in answer["troubles"] if not expects or expects not in each]
+        assert troubles == [], line
         return answer.get("value")
 
     def open(self, place, fragment="", size=(1200, 760), scheme="light"):
@@ -116,7 +119,8 @@ class Browser:
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
-                             ".filter((each) => each.checkVisibility()).map((each) => each.textContent)")
+                             ".filter((each) => each.checkVisibility())"
+                             ".map((each) => each.textContent)")
 
     def drag(self, start, end, helper="cellAt"):
         self.call("drag", self.call(helper, start), self.call(helper, end))

@@ -97,7 +97,8 @@ def test_tables_count_a_sample_once_however_it_recurses(server):
         name: (amount([each for each in samples if each.stack[-1] == name]),
                amount([each for each in samples if name in each.stack]))
         for name in {name for each in samples for name in each.stack}}
-    assert [row["self"][1] for row in table] == sorted((row["self"][1] for row in table), reverse=True)
+    weights = [row["self"][1] for row in table]
+    assert weights == sorted(weights, reverse=True)
     calls = collections.defaultdict(list)
     for sample in samples:
         for call in set(zip(sample.stack, sample.stack[1:])):
@@ -204,7 +205,8 @@ def test_source_lines_and_processes_of_a_real_recording(serve, build):
     sear("record", "--", program, 0.3)
     server = serve("profile.sear")
     hottest = server.ask("function", function="main")["lines"][0]
-    assert Path(hottest["file"]).read_text().splitlines()[hottest["line"] - 1] == "\trebuild_index();"
+    source = Path(hottest["file"]).read_text().splitlines()
+    assert source[hottest["line"] - 1] == "\trebuild_index();"
     tracks = server.ask("timeline")["tracks"]
     assert {track["name"] for track in tracks} >= {"stall", "worker"}
     roots = [path for path in paths_of(server.ask("flame", group="process")) if len(path) == 1]
