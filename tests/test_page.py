@@ -59,7 +59,9 @@ def test_dragging_over_a_stall_finds_its_function(browser, build, serve, is_serv
 @pytest.mark.slow
 def test_the_saved_file_and_the_server_give_the_same_answers(browser, serve):
     for name, seed in [("before", 3), ("after", 4)]:
-        write_script(Path(name), random_samples(seed, 600))
+        deep = [Sample(1.5, "web", 10, ["main", *["a", "c_[k]", "b"] * depth], 2**36)
+                for depth in [85, 128, 300]]
+        write_script(Path(name), random_samples(seed, 600) + deep)
     sear("flame", "--diff", "before", "after", "-o", "page.html")
     server = serve("--diff", "before", "after")
     browser.open("page.html")
@@ -72,6 +74,8 @@ def test_the_saved_file_and_the_server_give_the_same_answers(browser, serve):
           for (group, fold), reverse in itertools.product(
               zip(groups, ["none", "direct", "all"] * 2), "01")],
         ("flame", {"zoom": "web;main;a;gone", "rows": "2"}),
+        *[("flame", {"rows": rows, "group": "none"}) for rows in ["255", "256", "600"]],
+        ("flame", {"zoom": "web;main" + ";a;c_[k];b" * 40}),
         ("flame", {"zoom": "c_[k]", "reverse": "1"}),
         *[("functions", {"sort": sort, "limit": "5"})
           for sort in ["self", "total", "self-change", "total-change"]],
@@ -178,6 +182,17 @@ def test_threads_events_and_an_empty_selection(browser):
     assert browser.texts("#empty p") == ["There are no samples here."]
     browser.click("#clear")
     assert browser.texts("#empty") == [] and shares(browser)["touch"] == 100
+
+
+@pytest.mark.slow
+def test_a_stall_in_ten_minutes_is_caught_by_a_drag_beside_it(browser):
+    steady = [Sample(tick / 10, "web", 10, ["main", "serve"]) for tick in range(6000)]
+    stall = [Sample(412.4 + tick / 200, "web", 10, ["main", "collect"]) for tick in range(40)]
+    browser.open(saved(sorted(steady + stall)))
+    browser.drag(411.41, 411.59)
+    assert browser.state() == {"range": "412.4,412.6"} and shares(browser)["collect"] == 95
+    browser.drag(300.41, 300.59)
+    assert browser.state() == {"range": "300.4,300.6"}
 
 
 @pytest.mark.slow

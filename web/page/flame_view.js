@@ -7,7 +7,7 @@ import { keyOf } from "./tree.js";
 
 /** @typedef {import("./flame_layout.js").Box} Box @typedef {import("./flame_layout.js").Layout} Layout */
 
-const MOST_CRUMBS = 7;
+const CRUMB_PIXELS = 160;
 
 /** @param {Layout} layout @param {boolean} isDark @returns {[string, string][]} colours and their meanings */
 export function legendOf({ answer }, isDark) {
@@ -147,7 +147,7 @@ export class FlameView {
 	/** @param {Box} zoomed */
 	showCrumbs(zoomed) {
 		const path = pathOf(zoomed);
-		const hidden = Math.max(0, path.length - MOST_CRUMBS);
+		const hidden = Math.max(0, path.length - Math.max(2, Math.floor(byId("trail").clientWidth / CRUMB_PIXELS)));
 		const crumbs = path.filter((_, i) => !i || i >= hidden).map((box, i) => make("button", {
 			name: `crumb ${box.frame.depth}`, title: box.named.name, onclick: () => this.zoomTo(box),
 		}, hidden > 1 && i === 1 ? `\u2026 ${hidden} more` : box.named.name));

@@ -85,7 +85,23 @@ export class HeatMap {
 
 	/** @param {Point} start @param {Point} end */
 	spanBetween(start, end) {
-		return this.spanOfCells(this.cellAt(start), this.cellAt(Math.abs(end.x - start.x) < STEADY_PIXELS ? { x: start.x, y: end.y } : end));
+		if (Math.abs(end.x - start.x) >= STEADY_PIXELS) return this.spanOfCells(this.cellAt(start), this.cellAt(end));
+		const [first, last] = [start.y, end.y].map((y) => this.cellAt({ x: start.x, y })).sort((a, b) => a - b);
+		const shift = this.findStripe(first, last);
+		return this.spanOfCells(first + shift, last + shift);
+	}
+
+	/**
+	 * A narrow column is hard to hit, so a drag down one moves to a near one that plainly stands out.
+	 * Returns by how many cells. @param {number} first @param {number} last
+	 */
+	findStripe(first, last) {
+		const reach = Math.floor(STEADY_PIXELS / this.columnWidth());
+		const near = Array.from({ length: 2 * reach + 1 }, (_, i) => (i - reach) * HEAT_ROWS)
+			.filter((shift) => first + shift >= 0 && last + shift < this.cells.counts.length)
+			.map((shift) => ({ shift, sum: this.cells.counts.slice(first + shift, last + shift + 1).reduce((a, b) => a + b, 0) }))
+			.sort((a, b) => b.sum - a.sum);
+		return near.length > 1 && near[0].sum > 1.5 * near[1].sum + 3 ? near[0].shift : 0;
 	}
 
 	/** @param {number} cell @param {Point} point */
@@ -164,18 +180,22 @@ export class HeatMap {
 			const span = this.ranges.spanOf(name);
 			return span ? [{ name, path: this.outlineOf(span) }] : [];
 		});
-		if (this.ranges.spanOf("range")) {
-			const rest = new Path2D();
-			rest.rect(HEAT_LEFT, HEAT_TOP, this.plotWidth(), HEAT_HEIGHT);
-			for (const { path } of outlines) rest.addPath(path);
-			context.fillStyle = themeValue("veil");
-			context.fill(rest, "evenodd");
+		// Only what is outside the ranges is painted, so that an outline hides no narrow one.
+		context.save();
+		for (const { path } of outlines) {
+			const outside = new Path2D(path);
+			outside.rect(0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
+			context.clip(outside, "evenodd");
 		}
-		context.lineWidth = 2;
+		context.fillStyle = themeValue("veil");
+		if (this.ranges.spanOf("range")) context.fillRect(HEAT_LEFT, HEAT_TOP, this.plotWidth(), HEAT_HEIGHT);
+		context.lineWidth = 4;
 		for (const { name, path } of outlines) {
 			context.strokeStyle = themeValue(name);
 			context.stroke(path);
 		}
+		context.restore();
+		context.lineWidth = 2;
 		if (this.cursor.isShown) {
 			context.strokeStyle = themeValue("ink");
 			context.stroke(this.outlineOf(this.spanOfCells(this.cursor.cell, this.cursor.cell)));
@@ -200,7 +220,7 @@ export class HeatMap {
 	}
 
 	draw() {
-		const context = prepareCanvas(this.canvas, HEAT_LEFT + this.plotWidth(), HEAT_TOP + HEAT_HEIGHT + 2);
+		const context = prepareCanvas(this.canvas, HEAT_LEFT + this.plotWidth() + 2, HEAT_TOP + HEAT_HEIGHT + 2);
 		this.drawCells(context);
 		this.drawRanges(context);
 		this.drawAxes(context);

@@ -15,6 +15,8 @@ import { GROUPINGS } from "./unpack.js";
  */
 
 const KEPT_TREES = 3;
+/** Zooms of about one depth share a tree. */
+const DEPTH_STEP = 256;
 
 /** @param {string | number} seconds */
 function microseconds(seconds) {
@@ -64,21 +66,21 @@ class Answer {
 		return { ...this.store.functions[id], ...this.search?.functions[id] && { matches: true } };
 	}
 
-	/** @param {boolean} byLine */
-	sum(byLine) {
+	/** @param {boolean} byLine @param {number} [neededDepth] if only the outer frames matter */
+	sum(byLine, neededDepth = 0) {
 		const grouping = GROUPINGS.indexOf(byLine ? "none" : this.query.group || "name");
 		const folding = (!byLine && this.query.fold) || "none";
-		const sums = new TreeSums(this.treeOf({ grouping, folding, hidesKernel: this.hidesKernel, byLine }), this.selections);
+		const mostDepth = folding === "none" ? Math.ceil(neededDepth / DEPTH_STEP) * DEPTH_STEP : 0;
+		const sums = new TreeSums(this.treeOf({ grouping, folding, hidesKernel: this.hidesKernel, byLine, mostDepth }), this.selections);
 		const totals = { ...this.sides("total", sums.whole()), ...this.search && { matched: searchTotal(this.search, this.selections[0]) } };
 		return { sums, totals };
 	}
 
 	flame() {
 		const { reverse, zoom, width, rows } = this.query;
-		const { sums, totals } = this.sum(false);
-		const found = findFrames(sums, {
-			isReversed: reverse === "1", zoom: (zoom ?? "").split(";").filter(Boolean), width: Number(width || 2000), rows: Number(rows || 200),
-		});
+		const options = { isReversed: reverse === "1", zoom: (zoom ?? "").split(";").filter(Boolean), width: Number(width || 2000), rows: Number(rows || 200) };
+		const { sums, totals } = this.sum(false, options.isReversed ? 0 : options.zoom.length + options.rows + 1);
+		const found = findFrames(sums, options);
 		const used = [...new Set(found.frames.map((frame) => frame.id))];
 		const places = new Map(used.map((id, place) => [id, place]));
 		const frames = found.frames.map(({ id, depth, self, total }) => ({ depth, function: places.get(id), self, ...this.sides("total", total) }));

@@ -89,8 +89,9 @@ export class Tables {
 		const section = (heading, measures, rows, otherwise) => {
 			const heads = measures.flatMap((label) => (answer.baseline_total ? [label, "Change"] : [label]));
 			return make("section", { className: heading.toLowerCase() }, make("h3", {}, heading), rows.length ?
-				make("table", {}, make("thead", {}, make("tr", {}, ...heads.map((label) => make("th", { className: "share" }, label)), make("th", {}))),
-					make("tbody", {}, ...rows)) :
+				make("div", { className: "rows" }, make("table", {},
+					make("thead", {}, make("tr", {}, ...heads.map((label) => make("th", { className: "share" }, label)), make("th", {}))),
+					make("tbody", {}, ...rows))) :
 				make("p", { className: "note" }, otherwise));
 		};
 		/** @param {Answers["function"]["callers"]} rows */

@@ -4,8 +4,14 @@
  * @typedef {import("./unpack.js").Store} Store
  * @typedef {import("./unpack.js").Series} Series
  * @typedef {{series?: Series, from: number, to: number, threads?: boolean[]}} SampleSelection
- * @typedef {{grouping: number, folding: string, hidesKernel: boolean, byLine: boolean}} Shape
  * @typedef {[number, number, number, number]} Compared samples and weight, then those of the baseline
+ *
+ * @typedef {object} Shape
+ * @property {number} grouping
+ * @property {string} folding
+ * @property {boolean} hidesKernel
+ * @property {boolean} byLine
+ * @property {number} mostDepth at which stacks are cut, or 0. A few deep recursions can hold most frames.
  *
  * @typedef {object} Tree
  * @property {Store} store
@@ -68,9 +74,22 @@ class TreeBuilder {
 			if (shape.hidesKernel && store.functions[id].kind === "kernel") return 0;
 			return shape.byLine ? line : id;
 		});
-		this.placedRoots = new Int32Array(stackCount).fill(-1);
+		this.placedRoots = new Uint32Array(stackCount);
 		this.placedNodes = new Uint32Array(stackCount);
 		this.unplaced = new Uint32Array(stackCount);
+		this.cuts = shape.mostDepth ? this.findCuts(shape.mostDepth) : undefined;
+	}
+
+	/** By stack: the caller that it is cut to, or else minus its depth. @param {number} mostDepth */
+	findCuts(mostDepth) {
+		const { parents, lines } = this.store.stacks;
+		const cuts = new Int32Array(lines.length);
+		for (let i = 1; i < cuts.length; i++) {
+			const above = cuts[parents[i]];
+			if (above > 0) cuts[i] = above;
+			else cuts[i] = above === -mostDepth ? parents[i] : above - Math.sign(this.labelOfLine[lines[i]]);
+		}
+		return cuts;
 	}
 
 	/** @param {number} parent @param {number} label */
@@ -103,14 +122,15 @@ class TreeBuilder {
 	placeStack(root, stack) {
 		const { parents, lines } = this.store.stacks;
 		const folds = this.shape.folding !== "none";
+		if (this.cuts && this.cuts[stack] > 0) stack = this.cuts[stack];
 		let left = 0;
-		for (; stack && this.placedRoots[stack] !== root; stack = parents[stack]) this.unplaced[left++] = stack;
+		for (; stack && this.placedRoots[stack] !== root + 1; stack = parents[stack]) this.unplaced[left++] = stack;
 		let node = stack ? this.placedNodes[stack] : root;
 		while (left) {
 			stack = this.unplaced[--left];
 			const label = this.labelOfLine[lines[stack]];
 			if (label) node = (folds && this.findFold(node, label)) || this.findChild(node, label);
-			this.placedRoots[stack] = root;
+			this.placedRoots[stack] = root + 1;
 			this.placedNodes[stack] = node;
 		}
 		return node;
