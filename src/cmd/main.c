@@ -31,13 +31,36 @@ static void write_overview(struct output *out)
 		    "\n'sear help COMMAND' explains a command.\n");
 }
 
+static bool takes_file(const char *word)
+{
+	return text_equal(word, "-i") || text_equal(word, "--input") || text_equal(word, "-o") ||
+	       text_equal(word, "--output");
+}
+
+/* perf's groups take options before the subcommand: "kvm --guest record". It moves before them. */
+static void hoist_subcommand(const struct command *group, char **words)
+{
+	for (char **word = words + 1; *word && !text_equal(*word, "--"); word++) {
+		AUTO_FREE char *name = text_format("%s %s", group->name, *word);
+		if (takes_file(word[-1]) || !command_find(name))
+			continue;
+		char *subcommand = *word;
+		memmove(words + 1, words, (word - words) * sizeof *words);
+		*words = subcommand;
+		return;
+	}
+}
+
 /* The command with the longest name that `*words` begin with. They then begin at its last word. */
 static struct error *find_command(char ***words, const struct command **found)
 {
 	const struct command *command = strchr(**words, ' ') ? NULL : command_find(**words);
 	if (!command)
 		return command_unknown(NULL, **words);
-	for (char *word; (word = (*words)[1]); ++*words) {
+	for (; (*words)[1]; ++*words) {
+		if (!command->run && *(*words)[1] == '-')
+			hoist_subcommand(command, *words + 1);
+		const char *word = (*words)[1];
 		AUTO_FREE char *name = text_format("%s %s", command->name, word);
 		const struct command *inner = command_find(name);
 		if (!inner && !command->run && *word != '-')
