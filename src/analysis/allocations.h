@@ -1,0 +1,60 @@
+/* A sink that follows the kernel's allocations, of slab objects and of pages, until they are freed.
+ */
+#pragma once
+
+#include "analysis/grouping.h"
+#include "analysis/known_tracepoints.h"
+
+#define MOST_PAGE_ORDER 20
+
+enum allocator { SLAB_ALLOCATOR, PAGE_ALLOCATOR, ALLOCATOR_COUNT };
+
+/* Sizes are in bytes for the slab allocator, and in pages for the other. */
+struct allocated {
+	u64 count, size, requested;
+	u64 live_count, live_size, live_requested; /* not yet freed */
+	u64 ping_pongs; /* freed on another CPU */
+};
+
+/* The key of a place in the code. */
+enum {
+	SITE_STACK,
+	SITE_ADDRESS, /* slab */
+	SITE_ORDER = SITE_ADDRESS, /* pages, as are the rest */
+	SITE_MIGRATION,
+	SITE_FLAGS, /* a string of the profile */
+};
+
+/* An address or a page frame, and the last allocation that had it. */
+struct allocation {
+	u64 address;
+	struct allocated all;
+	u64 size, requested;
+	u32 site;
+	s32 cpu;
+	bool is_live;
+};
+
+struct allocator_log {
+	struct grouping sites;
+	VECTOR(struct allocated) by_site;
+	VECTOR(struct allocation) addresses;
+	struct id_map address_indexes;
+	struct allocated all;
+	u64 frees, freed; /* of addresses that the recording saw allocated at some time */
+	u64 foreign_frees, foreign_freed; /* of any other; only pages have a known size */
+	u64 failures;
+};
+
+struct allocations {
+	struct sink sink;
+	struct allocator_log logs[ALLOCATOR_COUNT];
+	struct known_tracepoints known;
+	struct id_map flag_texts;
+};
+
+void allocations_init(struct allocations *allocations);
+void allocations_deinit(struct allocations *allocations);
+bool allocations_were_recorded(struct allocations *allocations, const struct profile *profile,
+			       enum allocator allocator);
+void allocated_add(struct allocated *sum, const struct allocated *more);
