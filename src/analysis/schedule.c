@@ -317,6 +317,18 @@ static void take_switch_record(struct schedule *schedule, const struct task_even
 	}
 }
 
+/* A command is running already when its exec turns the events on. */
+static void take_name(struct schedule *schedule, const struct task_event *event)
+{
+	u32 task = task_by_row(schedule, event->thread, 0);
+	if (!event->is_exec || !schedule->has_switch_records || schedule->first_time ||
+	    !schedule->profile->events.items[0].attr.enable_on_exec)
+		return;
+	struct sched_step step = step_at(schedule, event->time, event->cpu);
+	step.task = task;
+	start_running(schedule, step);
+}
+
 /* Events on a thread end with it, before its last switch. */
 static void take_exit(struct schedule *schedule, const struct task_event *event)
 {
@@ -345,8 +357,8 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 		take_fork(schedule, event);
 	else if (event->kind == RECORD_EXIT)
 		take_exit(schedule, event);
-	else if (event->kind == RECORD_COMM)
-		task_by_row(schedule, event->thread, 0);
+	else if (event->kind == RECORD_COMM && profile->events.count)
+		take_name(schedule, event);
 	return NULL;
 }
 

@@ -28,7 +28,8 @@ static void count_waiting(struct waiter *waiter, u64 until, u64 now, u64 end)
 	tick.kind = waiter->state == WAITER_BLOCKED ? TICK_BLOCKED : TICK_RUNNABLE;
 	tick.is_estimate = !tick.stack;
 	if (!tick.stack && tick.kind == TICK_RUNNABLE)
-		tick.stack = waiter->last_running;
+		tick.stack = now - waiter->preempted_time < FRESH_TIME ? waiter->last_preempted :
+									 waiter->last_running;
 	else if (!tick.stack && now - waiter->class_times[tick.length_class] < FRESH_TIME)
 		tick.stack = waiter->class_stacks[tick.length_class];
 	for (waiter->carry += until - waiter->counted_until; waiter->carry >= waiter->period;
@@ -65,7 +66,10 @@ static void end_wait(struct waiter *waiter, u64 time)
 {
 	if (waiter->state == WAITER_PREEMPTED) {
 		waiter->woken_time -= (s64)(time - waiter->since);
-		waiter->last_running = waiter->own_stack ? waiter->own_stack : waiter->last_running;
+		if (waiter->own_stack) {
+			waiter->last_preempted = waiter->own_stack;
+			waiter->preempted_time = time;
+		}
 	} else if (waiter->state == WAITER_BLOCKED && waiter->own_stack) {
 		u8 length_class = class_of(time - waiter->since);
 		waiter->class_stacks[length_class] = waiter->last_blocked = waiter->own_stack;
@@ -185,6 +189,7 @@ void waiter_each_stack(struct waiter *waiter, void (*change)(void *context, u32 
 	change(context, &waiter->next_stack);
 	change(context, &waiter->last_blocked);
 	change(context, &waiter->last_running);
+	change(context, &waiter->last_preempted);
 	for (size_t i = 0; i < WAIT_CLASSES; i++)
 		change(context, &waiter->class_stacks[i]);
 	vector_each(tick, &waiter->ticks)

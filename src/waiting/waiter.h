@@ -42,7 +42,8 @@ struct waiter {
 	VECTOR(struct tick) ticks; /* in order of time */
 
 	u32 own_stack, next_stack;
-	u32 last_blocked, last_running;
+	u32 last_blocked, last_running, last_preempted;
+	u64 preempted_time;
 	u32 class_stacks[WAIT_CLASSES];
 	u64 class_times[WAIT_CLASSES];
 
