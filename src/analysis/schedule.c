@@ -222,8 +222,10 @@ static void take_tracepoint(struct schedule *schedule, const struct sched_event 
 static enum task_state state_of_stack(const struct profile *profile, u32 stack)
 {
 	const struct frame *frame = stack_frame(profile, stack);
-	const char *name =
-		frame->location_count ? function_name(profile, frame_function(profile, frame)) : "";
+	/* In a perf.data nothing tells the frames of the states apart until they are named. */
+	if (!frame->location_count)
+		return profile->origin == ORIGIN_PERF_DATA ? TASK_UNKNOWN : TASK_RUNNING;
+	const char *name = function_name(profile, frame_function(profile, frame));
 	if (*name != '[')
 		return TASK_RUNNING;
 	if (text_equal(name, BLOCKED_FRAME_NAME))

@@ -85,6 +85,7 @@ static struct error *run(struct invocation *call)
 			     &settings->sched.reading.input.paths, call->out));
 	CLEANUP(sched_reading_deinit) struct sched_reading reading;
 	sched_reading_init(&reading, &settings->sched, timechart_add_step, &chart);
+	reading.schedule.sink.needs_names = true;
 	TRY(sched_reading_run(&reading));
 	timechart_finish(&chart, &reading.schedule);
 	TRY(draw(settings, &chart, &reading.schedule, result.out));

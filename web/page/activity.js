@@ -1,4 +1,5 @@
 // Samples counted in equal cells of time: see src/analysis/browse/activity.h.
+import { countStates } from "./states.js";
 import { eachSelected } from "./tree.js";
 
 /**
@@ -47,5 +48,7 @@ export function activityByThread(store, selection, grid, limit, search) {
 	});
 	const byTid = new Map(tracks.map((track) => [track.tid, track]));
 	countCells(selection, grid, store.threads.map(({ tid }) => byTid.get(tid)), search);
-	return { count: seen.size, tracks };
+	if (!store.changes.times.length) return { count: seen.size, tracks };
+	const states = countStates(store.changes, selection.from, grid, [...byTid.keys()]);
+	return { count: seen.size, tracks: tracks.map((track, i) => ({ ...track, states: states[i] })) };
 }

@@ -21,7 +21,7 @@ import { unpackStore } from "./unpack.js";
  * @property {{is_folder: boolean, files: {name: string, size: number, modified: number}[]}} files
  * @property {Summary} summary
  * @property {Cells} heatmap
- * @property {{count: number, tracks: (Cells & {pid: number, tid: number, name: string, samples: number})[]}} timeline
+ * @property {{count: number, tracks: (Cells & {pid: number, tid: number, name: string, samples: number, states?: import("./states.js").StateCells})[]}} timeline
  * @property {Totals & {zoomed: number, is_cut: boolean, frames: Frame[], functions: Named[]}} flame
  * @property {Totals & {functions: (Named & Measured)[], count: number}} functions
  * @property {Totals & {function?: Named & Measured, callers: (Named & Measured)[], callees: (Named & Measured)[],

@@ -4,6 +4,7 @@ import { byId, clamp, make, prepareCanvas, refill, showTooltip, themeValue } fro
 import { axisTicks, counted, durationText, momentText, spanText } from "./format.js";
 import { STEADY_PIXELS } from "./ranges.js";
 import { encodeTime } from "./state.js";
+import { STATE_NAMES, statesText } from "./states.js";
 
 /** @typedef {import("./ranges.js").Point} Point */
 
@@ -73,11 +74,13 @@ export class Timeline {
 	describe(point) {
 		const dragged = this.ranges.dragged?.span;
 		const track = this.answer.tracks[Math.floor(point.y / this.trackHeight)];
-		const count = track?.counts[Math.floor(point.x / this.width() * this.grid.count)] ?? 0;
+		const cell = Math.floor(point.x / this.width() * this.grid.count);
+		const count = track?.counts[cell] ?? 0;
 		if (dragged) showTooltip(this.canvas, point, spanText(...dragged), durationText(dragged[1] - dragged[0]));
 		else {
 			showTooltip(this.canvas, point, momentText(this.rounded(this.timeAt(point))),
-				track && `${track.name}: ${counted(count, "sample")} in ${durationText(this.grid.step)}`);
+				track && `${track.name}: ${counted(count, "sample")} in ${durationText(this.grid.step)}`,
+				track?.states && statesText(track.states, cell, this.grid.step * 1e6));
 		}
 	}
 
@@ -117,6 +120,20 @@ export class Timeline {
 		}
 	}
 
+	/** Each cell is split by the shares of its states. @param {CanvasRenderingContext2D} context @param {import("./states.js").StateCells} states @param {number} row */
+	drawStates(context, states, row) {
+		const cellWidth = this.width() / this.grid.count;
+		const bottoms = Array(this.grid.count).fill((row + 1) * this.trackHeight - 2);
+		for (const name of STATE_NAMES) {
+			context.fillStyle = themeValue(name);
+			states[name].forEach((time, cell) => {
+				const [x, height] = [Math.round(cell * cellWidth), (this.trackHeight - 2) * time / (this.grid.step * 1e6)];
+				bottoms[cell] -= height;
+				if (time) context.fillRect(x, bottoms[cell], Math.round((cell + 1) * cellWidth) - x, height);
+			});
+		}
+	}
+
 	/** @param {CanvasRenderingContext2D} context */
 	drawTracks(context) {
 		const { tracks } = this.answer;
@@ -135,13 +152,14 @@ export class Timeline {
 				context.fillRect(x, (row + 1) * this.trackHeight - 2 - height, Math.round((cell + 1) * cellWidth) - x, height);
 			});
 		};
-		tracks.forEach(({ tid, counts, matches }, row) => {
+		tracks.forEach(({ tid, counts, matches, states }, row) => {
 			const alpha = chosen.length && !chosen.includes(tid) ? 0.3 : 1;
 			context.globalAlpha = 1;
 			context.fillStyle = well;
 			context.fillRect(0, row * this.trackHeight, this.width(), this.trackHeight - 2);
 			context.globalAlpha = matches ? 0.3 * alpha : alpha;
-			plot(counts, row, busy);
+			if (states) this.drawStates(context, states, row);
+			else plot(counts, row, busy);
 			context.globalAlpha = alpha;
 			plot(matches ?? [], row, matchColour(true));
 		});

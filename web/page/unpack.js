@@ -16,6 +16,7 @@
  * @property {{parents: Uint32Array, lines: Uint32Array}} stacks
  * @property {{pid: number, tid: number, groups: Uint32Array}[]} threads
  * @property {Series[]} series
+ * @property {import("./states.js").StateChanges} changes
  */
 
 /** In the order of enum flame_kind. */
@@ -112,6 +113,13 @@ function readSeries(reader, texts) {
 	return series;
 }
 
+/** @param {NumberReader} reader @returns {import("./states.js").StateChanges} */
+function readChanges(reader) {
+	const times = reader.amounts(reader.next());
+	for (let i = 1; i < times.length; i++) times[i] += times[i - 1];
+	return { times, tids: reader.ids(times.length), states: reader.ids(times.length), end: reader.next() };
+}
+
 /** @param {string} base64 @returns {Promise<Store>} */
 export async function unpackStore(base64) {
 	const binary = atob(base64);
@@ -126,5 +134,5 @@ export async function unpackStore(base64) {
 		() => ({ pid: reader.signed(), tid: reader.signed(), groups: reader.ids(GROUPINGS.length) }));
 	const stacks = readStacks(reader, lines.numbers.length);
 	const series = Array.from({ length: reader.next() }, () => readSeries(reader, texts));
-	return { functions, lines, threads, stacks, series };
+	return { functions, lines, threads, stacks, series, changes: readChanges(reader) };
 }

@@ -62,6 +62,19 @@ static void find_tracks(struct activity *activity, const struct store *store,
 	vector_sort(&activity->tracks, compare_tracks);
 }
 
+static void count_states(struct activity *activity, const struct store *store, u64 from,
+			 struct cells cells)
+{
+	AUTO_VECTOR VECTOR(struct state_track) tracks = { 0 };
+	vector_each(track, &activity->tracks) {
+		track->states = NEW_ARRAY(u32, SHOWN_STATES * cells.count);
+		vector_push(&tracks, (struct state_track){ store->threads.items[track->thread].tid,
+							   track->states });
+	}
+	states_count(&store->changes, from, cells.step, cells.count, store->recordings[0].duration,
+		     tracks.items, tracks.count);
+}
+
 void activity_by_thread(struct activity *activity, const struct store *store,
 			struct selection selection, struct cells cells, const struct search *search,
 			size_t most_tracks)
@@ -82,6 +95,8 @@ void activity_by_thread(struct activity *activity, const struct store *store,
 		track_of[thread] = index ? *index : UINT32_MAX;
 	}
 	count_samples(activity, &selection, cells, search, track_of);
+	if (store->changes.count)
+		count_states(activity, store, selection.from, cells);
 }
 
 void activity_deinit(struct activity *activity)
@@ -89,6 +104,7 @@ void activity_deinit(struct activity *activity)
 	vector_each(track, &activity->tracks) {
 		free(track->counts);
 		free(track->matches);
+		free(track->states);
 	}
 	vector_deinit(&activity->tracks);
 }

@@ -13,6 +13,7 @@ struct track {
 	u32 thread; /* the last row of its tid that was seen; 0 in a heat map */
 	u64 samples;
 	u32 *counts, *matches; /* by cell; no matches without a search */
+	u32 *states; /* NULL, or the times of a struct state_track */
 };
 
 struct activity {

@@ -21,12 +21,22 @@ static struct error *collect(struct sink *sink, struct profile *profile,
 			    (struct stored_sample){ sample->time, sample->weight, sample->stack,
 						    sample->thread, sample->is_sum });
 	}
-	return NULL;
+	struct sink *states = state_log_sink(&collector->states, profile);
+	return states ? states->samples(states, profile, samples, count) : NULL;
+}
+
+static struct error *collect_task_event(struct sink *sink, struct profile *profile,
+					const struct task_event *event)
+{
+	struct sink *states =
+		state_log_sink(&CONTAINER_OF(sink, struct collector, sink)->states, profile);
+	return states ? states->task_event(states, profile, event) : NULL;
 }
 
 void collector_init(struct collector *collector)
 {
-	*collector = (struct collector){ .sink.samples = collect };
+	*collector = (struct collector){ .sink = { .samples = collect,
+						   .task_event = collect_task_event } };
 }
 
 void collector_deinit(struct collector *collector)
@@ -34,6 +44,7 @@ void collector_deinit(struct collector *collector)
 	vector_each(event, &collector->events)
 		vector_deinit(&event->waiting);
 	vector_deinit(&collector->events);
+	state_log_deinit(&collector->states);
 	vector_deinit(&collector->stacks);
 	vector_deinit(&collector->locations);
 	vector_deinit(&collector->functions);
@@ -224,6 +235,9 @@ void collector_flush(struct collector *collector, const struct profile *profile,
 	follow_tables(collector, profile);
 	if (!collector->start_time)
 		collector->start_time = profile->first_time;
+	if (collector->recording == 0)
+		state_log_flush(&collector->states, collector->start_time, collector->most_samples,
+				&store->changes);
 	for (size_t i = 0; i < collector->events.count; i++) {
 		stored_samples *waiting = &collector->events.items[i].waiting;
 		if (!waiting->count)

@@ -11,6 +11,7 @@ struct collector {
 	u64 most_samples; /* of each event, after which the oldest go; 0 for no limit */
 
 	VECTOR(struct collected_event) events;
+	struct state_log states;
 	u32 recording;
 	u64 start_time;
 	/* By the profile's id: the store's plus 1, or 0 while no sample has used it. */

@@ -25,6 +25,7 @@ void store_deinit(struct store *store)
 		facts_deinit(&store->recordings[i].facts);
 	}
 	vector_deinit(&store->series);
+	vector_deinit(&store->changes);
 	vector_deinit(&store->threads);
 	vector_deinit(&store->stacks);
 	vector_deinit(&store->lines);

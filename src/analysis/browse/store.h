@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "analysis/browse/states.h"
 #include "analysis/flame.h"
 #include "profile/verdict.h"
 
@@ -83,6 +84,7 @@ struct store {
 	VECTOR(struct series) series;
 	struct stored_recording recordings[MAX_RECORDINGS]; /* the second is the earlier one */
 	u32 recording_count;
+	state_changes changes; /* of the first recording, in order of time */
 	u64 version; /* grows whenever samples come */
 
 	struct string_pool keys; /* by function, after a letter that keeps groups apart */

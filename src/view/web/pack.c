@@ -80,6 +80,19 @@ static void write_samples(struct output *out, const stored_samples *samples)
 	}
 }
 
+static void write_changes(struct output *out, const struct store *store)
+{
+	output_uleb(out, store->changes.count);
+	u64 time = 0;
+	vector_each(change, &store->changes) {
+		output_uleb(out, change->time - time);
+		time = change->time;
+	}
+	write_column(out, change, &store->changes, (u32)change->tid);
+	write_column(out, change, &store->changes, change->state);
+	output_uleb(out, store->recordings[0].duration);
+}
+
 static void write_base64(struct output *out, const u8 *data, size_t size)
 {
 	static const char digits[] =
@@ -106,6 +119,7 @@ void pack_write(struct output *out, const struct store *store)
 		output_uleb(&plain, series->event);
 		write_samples(&plain, &series->samples);
 	}
+	write_changes(&plain, store);
 	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
 	if (!compressor)
 		memory_exhausted();

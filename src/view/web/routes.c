@@ -203,6 +203,14 @@ static void write_track(const struct answer *answer, const struct track *track)
 {
 	write_cells(answer, "counts", track->counts);
 	write_cells(answer, "matches", track->matches);
+	if (!track->states)
+		return;
+	static const char *const names[SHOWN_STATES] = { "running", "waiting", "sleeping",
+							 "blocked" };
+	json_open(answer->out, "states", '{');
+	for (size_t i = 0; i < SHOWN_STATES; i++)
+		write_cells(answer, names[i], track->states + i * answer->query->cells.count);
+	output_char(answer->out, '}');
 }
 
 static struct error *answer_heatmap(const struct answer *answer)
