@@ -133,6 +133,23 @@ def test_zoom_search_and_options_come_back_from_the_url(browser):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("icicle, direction", [(0, -1), (1, 1)])
+def test_a_deep_stack_is_reached_by_scrolling_and_zooming(browser, icicle, direction):
+    browser.open(saved([Sample(0, "app", 10, [f"f{depth}" for depth in range(300)])]),
+                 f"icicle={icicle}")
+    assert "f198" in shares(browser) and "f199" not in shares(browser)
+    assert "go deeper" in browser.texts("#legend")[0]
+    x, y = browser.frames()["f3"]["point"]
+    browser.call("page.mouse.move", x, y + 6)
+    browser.call("page.mouse.wheel", 0, direction * 150 * 18)
+    wait_until(lambda: browser.texts("#tooltip b") == ["f153"], "the scrolling", 20)
+    assert browser.frames()["f155"]["colour"][3] == 255
+    click_frame(browser, "f155")
+    assert browser.texts("#crumbs button")[-1] == "f155" and "f299" in shares(browser)
+    assert browser.frames()["f155"]["colour"][3] == 255
+
+
+@pytest.mark.slow
 def test_two_ranges_are_compared(browser):
     browser.open(saved(PHASES))
     browser.drag(2.01, 2.99)

@@ -231,6 +231,20 @@ def test_a_live_target_grows_and_is_served_after_it_ends(serve, build, start):
     assert 80 <= server.ask("flame")["total"][0] <= 100
 
 
+def test_a_live_container(podman, serve, build):
+    podman.run(podman.root({"/app": build("tenant.c", "-DNAME=red_work")}), "/app", name="web")
+    server = serve("--container", "web")
+    wait_until(lambda: server.ask("flame", search="red_work")["matched"][0] > 0, "samples")
+    assert {path[0] for path in paths_of(server.ask("flame", group="container")) if path} == {"web"}
+
+
+def test_merged_files_are_put_in_order_of_time(serve):
+    for part in range(2):
+        write_script(Path(f"part{part}"), SAMPLES[part::2])
+    flame = serve("-i", "part0", "-i", "part1").ask("flame", range="1,2", event="cpu-clock")
+    assert flame["total"] == amount(chosen(1, 2))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_one_signal_ends_a_live_command_and_the_server(serve, number):
     need_sampling()

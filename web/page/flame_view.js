@@ -46,12 +46,14 @@ export class FlameView {
 		this.event = undefined;
 		/** Under the pointer, or reached with the keys. @type {Box | undefined} */
 		this.cursor = undefined;
+		/** The last move, while the pointer is over the graph. @type {PointerEvent | undefined} */
+		this.pointer = undefined;
 		/** While this stays the same, so does the scroll position. */
 		this.place = "";
 		this.scrolled = 0;
 		this.scroller.addEventListener("scroll", () => this.followScroll());
-		this.canvas.addEventListener("pointermove", (event) => this.pointAt(this.boxAt(event), pointIn(event, this.canvas)));
-		this.canvas.addEventListener("pointerleave", () => this.pointAt(undefined));
+		this.canvas.addEventListener("pointermove", (event) => this.followPointer(event));
+		this.canvas.addEventListener("pointerleave", () => this.followPointer(undefined));
 		this.canvas.addEventListener("blur", () => this.pointAt(undefined));
 		this.canvas.addEventListener("click", (event) => (event.shiftKey ? this.openDetails(this.boxAt(event)) : this.zoomTo(this.boxAt(event))));
 		this.canvas.addEventListener("keydown", (event) => this.press(event));
@@ -67,8 +69,13 @@ export class FlameView {
 		const scrolled = this.isIcicle() ? scrollTop : scrollHeight - clientHeight - scrollTop;
 		if (!clientHeight || Math.abs(scrolled - this.scrolled) < 1) return;
 		this.scrolled = scrolled;
-		this.pointAt(undefined);
 		this.draw();
+	}
+
+	/** @param {PointerEvent | undefined} event */
+	followPointer(event) {
+		this.pointer = event;
+		this.pointAt(event && this.boxAt(event), event && pointIn(event, this.canvas));
 	}
 
 	/** @param {number} row */
@@ -127,6 +134,7 @@ export class FlameView {
 		else if (event.key.startsWith("Arrow")) {
 			const box = this.neighbourOf(from, event.key, layout) ?? from;
 			this.scrolled = clamp(this.scrolled, (box.row + 1) * FRAME_HEIGHT - this.scroller.clientHeight, box.row * FRAME_HEIGHT);
+			this.pointer = undefined;
 			this.draw();
 			this.pointAt(box);
 		} else return;
@@ -140,7 +148,6 @@ export class FlameView {
 		this.place = place;
 		this.event = event;
 		this.layout = layOutFlame(answer, this.state.values.order);
-		if (this.cursor) this.pointAt(undefined);
 		this.showCrumbs(this.layout.zoomed);
 	}
 
@@ -193,5 +200,6 @@ export class FlameView {
 			context.fillStyle = ink;
 			if (label) context.fillText(label, x + FRAME_INSET, y + FRAME_HEIGHT / 2, size - FRAME_INSET);
 		}
+		if (this.cursor || this.pointer) this.followPointer(this.pointer);
 	}
 }
