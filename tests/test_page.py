@@ -105,6 +105,7 @@ def test_they_agree_on_a_real_recording_too(browser, build, serve):
 def test_zoom_search_and_options_come_back_from_the_url(browser):
     browser.open(saved(PHASES))
     whole = shares(browser)
+    assert browser.texts("#verdict") == ["4 s \u00b7 2,000 samples \u00b7 100% named frames"]
     assert (whole["parse"], whole["draw"], whole["copy"]) == (50, 38, 25)
     plain = browser.frames()
     assert plain["copy"]["colour"][2] > plain["copy"]["colour"][0]

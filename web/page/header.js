@@ -5,23 +5,25 @@ import { parseRange } from "./state.js";
 
 /** @typedef {import("./source.js").Recording} Recording */
 
-/** @param {import("./source.js").Verdict} verdict */
-function verdictLine(verdict) {
+/** Text need not tell of cut stacks or lost samples, so its silence proves nothing. @param {Recording} recording */
+function verdictLine({ verdict, is_text: isText }) {
 	if (!verdict.samples) return "no samples";
 	/** Rounded down, so that a gap never reads as 100%. @param {number} part @param {number} whole */
 	const share = (part, whole) => percentText(Math.floor(1000 * part / whole), 1000, 1).replace(".0%", "%");
 	return [
 		counted(verdict.samples, "sample"),
-		verdict.has_stacks ? `${share(verdict.whole_stacks, verdict.samples)} whole stacks` : "no stacks",
+		!verdict.has_stacks && "no stacks",
+		verdict.has_stacks && (!isText || verdict.whole_stacks < verdict.samples) && `${share(verdict.whole_stacks, verdict.samples)} whole stacks`,
 		verdict.frames > 0 && `${share(verdict.named_frames, verdict.frames)} named frames`,
-		`${verdict.lost} lost`,
+		(!isText || verdict.lost > 0) && `${verdict.lost} lost`,
 		verdict.throttles > 0 && `throttled ${counted(verdict.throttles, "time")}`,
 	].filter(Boolean).join(" \u00b7 ");
 }
 
 /** @param {Recording} recording */
-function aboutRecording({ name, verdict, facts }) {
-	return make("section", {}, make("h3", {}, name), make("p", {}, verdictLine(verdict)),
+function aboutRecording(recording) {
+	const { name, verdict, facts } = recording;
+	return make("section", {}, make("h3", {}, name), make("p", {}, verdictLine(recording)),
 		...verdict.advice.map((advice) => make("p", { className: "advice" }, advice)),
 		make("dl", {}, ...facts.flatMap((fact) => [make("dt", {}, fact.name), make("dd", {}, fact.value)])));
 }
@@ -33,7 +35,7 @@ export function showHeader(title, recordings, shown) {
 	document.title = `${heading} \u2013 sear`;
 	byId("title").textContent = heading;
 	byId("verdict").className = notes ? "doubtful" : "";
-	byId("verdict").textContent = [shown.duration > 0 && durationText(shown.duration), verdictLine(shown.verdict), notes > 0 && counted(notes, "note")]
+	byId("verdict").textContent = [shown.duration > 0 && durationText(shown.duration), verdictLine(shown), notes > 0 && counted(notes, "note")]
 		.filter(Boolean).join(" \u00b7 ");
 	fill(byId("about-body"), ...recordings.map(aboutRecording));
 }

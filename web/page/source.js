@@ -13,7 +13,7 @@ import { unpackStore } from "./unpack.js";
  * @typedef {{name: string, counts_time: boolean}} SampledEvent
  * @typedef {{samples: number, has_stacks: boolean, whole_stacks: number, frames: number, named_frames: number,
  *            lost: number, throttles: number, advice: string[]}} Verdict
- * @typedef {{name: string, duration: number, events: SampledEvent[], verdict: Verdict,
+ * @typedef {{name: string, duration: number, events: SampledEvent[], is_text: boolean, verdict: Verdict,
  *            facts: {name: string, value: string}[]}} Recording
  * @typedef {{is_live: boolean, recordings: Recording[]}} Summary
  *

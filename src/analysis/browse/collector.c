@@ -201,6 +201,7 @@ static void transfer_samples(const struct transfer *transfer, stored_samples *wa
 {
 	u64 start = transfer->collector->start_time, most = transfer->collector->most_samples;
 	u64 previous = samples->count ? vector_last(samples)->time : 0;
+	u64 earliest = UINT64_MAX;
 	bool is_in_order = true;
 	vector_each(sample, waiting) {
 		sample->time = (MAX(sample->time, start) - start) / NS_PER_US;
@@ -208,10 +209,13 @@ static void transfer_samples(const struct transfer *transfer, stored_samples *wa
 		sample->thread = transfer_thread(transfer, sample->thread);
 		is_in_order &= sample->time >= previous;
 		previous = sample->time;
+		earliest = MIN(earliest, sample->time);
 	}
+	size_t settled = series_seek(&(struct series){ .samples = *samples }, earliest);
 	append_samples(samples, waiting);
 	if (!is_in_order)
-		vector_sort(samples, compare_times);
+		qsort(samples->items + settled, samples->count - settled, sizeof *samples->items,
+		      compare_times);
 	if (most && samples->count > most) {
 		/* An eighth goes at once, so that the rest is seldom moved. */
 		size_t kept = most - most / 8;
@@ -257,6 +261,7 @@ void collector_describe(const struct collector *collector, const struct profile 
 	struct stored_recording *recording = &store->recordings[collector->recording];
 	verdict_deinit(&recording->verdict);
 	verdict_init(&recording->verdict, profile);
+	recording->is_text = profile->origin == ORIGIN_SCRIPT || profile->origin == ORIGIN_FOLDED;
 	facts_add_all(&recording->facts, &profile->facts);
 }
 

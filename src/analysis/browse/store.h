@@ -59,6 +59,7 @@ struct series {
 struct stored_recording {
 	u32 name; /* string */
 	u64 duration; /* microseconds; 0 if the samples have no times */
+	bool is_text; /* which need not tell of cut stacks or lost samples */
 	struct verdict verdict;
 	fact_list facts;
 };

@@ -39,6 +39,7 @@ static void write_recording(struct output *out, const struct store *store, u32 i
 		output_char(out, '}');
 	}
 	output_char(out, ']');
+	json_flag(out, "is_text", recording->is_text);
 	write_verdict(out, &recording->verdict);
 	json_open(out, "facts", '[');
 	vector_each(fact, &recording->facts) {
