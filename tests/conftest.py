@@ -6,7 +6,7 @@ import pytest
 
 from support import PROGRAMS, run
 
-pytest_plugins = ["browsing", "containers", "guest", "sanitizers"]
+pytest_plugins = ["browsing", "containers", "guest", "sanitizers", "waiting"]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40,
