@@ -106,7 +106,10 @@ static u32 stack_of_tick(struct wait_sink *waits, struct profile *profile, const
 		u32 image = profile_add_image(profile, IMAGE_GENERATED, WAIT_IMAGE_NAME,
 					      &(struct build_id){ 0 });
 		*frame = add_frame(profile, names[tick->kind],
-				   (struct frame){ 1 + tick->kind, image, .kind = CODE_KERNEL });
+				   (struct frame){ 1 + tick->kind, image,
+						   .kind = tick->kind == TICK_IN_KERNEL ?
+								   CODE_KERNEL :
+								   CODE_NATIVE });
 	}
 	if (!profile->totals.items[waits->plan->event].has_stacks)
 		return profile_intern_stack(profile, &waits->state_stacks, 0, *frame);

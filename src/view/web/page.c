@@ -25,12 +25,12 @@ static void write_script(struct output *out)
 {
 	/* Each comes after those that it imports. */
 	const char *const modules[] = {
-		MODULE(unpack),	    MODULE(tree),     MODULE(frames),	MODULE(shares),
-		MODULE(search),	    MODULE(activity), MODULE(routes),	MODULE(source),
-		MODULE(dom),	    MODULE(format),   MODULE(colours),	MODULE(state),
-		MODULE(ranges),	    MODULE(heat_map), MODULE(timeline), MODULE(flame_layout),
-		MODULE(flame_view), MODULE(save_svg), MODULE(tables),	MODULE(header),
-		MODULE(controls),   MODULE(files),    MODULE(main),
+		MODULE(unpack),	      MODULE(tree),	  MODULE(frames),   MODULE(shares),
+		MODULE(search),	      MODULE(states),	  MODULE(activity), MODULE(routes),
+		MODULE(source),	      MODULE(dom),	  MODULE(format),   MODULE(colours),
+		MODULE(state),	      MODULE(ranges),	  MODULE(heat_map), MODULE(timeline),
+		MODULE(flame_layout), MODULE(flame_view), MODULE(save_svg), MODULE(tables),
+		MODULE(header),	      MODULE(controls),	  MODULE(files),    MODULE(main),
 	};
 	output_text(out, "<script type=\"module\">\n");
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
