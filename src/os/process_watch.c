@@ -10,6 +10,8 @@
 /* The rings fill meanwhile, so a slow engine's container goes by its id. */
 #define PATIENCE_WHILE_RECORDING (250 * NS_PER_MS)
 #define MOST_TIMEOUTS 2
+#define SWEEP_INTERVAL (5 * NS_PER_SECOND)
+#define FEWEST_TO_SWEEP 4096
 #define CGROUP_SCAN_INTERVAL (50 * NS_PER_MS)
 #define PROC_SCAN_INTERVAL (250 * NS_PER_MS)
 
@@ -18,6 +20,7 @@ void process_watch_deinit(struct process_watch *watch)
 	id_map_deinit(&watch->known);
 	id_map_deinit(&watch->stranger_execs);
 	vector_deinit(&watch->strangers);
+	vector_deinit(&watch->dead);
 	container_list_deinit(&watch->containers);
 }
 
@@ -128,26 +131,48 @@ void process_watch_review(struct process_watch *watch, struct record *record)
 	}
 }
 
-/* Their pids may come again, as those of newcomers. */
-static void forget_the_dead(struct process_watch *watch)
+static bool is_dead(int pid)
 {
-	AUTO_VECTOR int_vector dead = { 0 };
+	return kill(pid, 0) < 0 && errno == ESRCH;
+}
+
+static void list_the_dead(struct process_watch *watch)
+{
+	watch->dead.count = 0;
 	hash_map_each(entry, &watch->known)
-		if (kill((int)entry->key, 0) < 0 && errno == ESRCH)
-			vector_push(&dead, (int)entry->key);
-	vector_each(pid, &dead)
-		id_map_remove(&watch->known, (u32)*pid);
+		if (is_dead((int)entry->key))
+			vector_push(&watch->dead, (int)entry->key);
+}
+
+/* Their pids may come again, as those of newcomers. */
+static void forget_the_listed(struct process_watch *watch)
+{
+	vector_each(pid, &watch->dead)
+		if (is_dead(*pid))
+			id_map_remove(&watch->known, (u32)*pid);
+}
+
+/* Keeps a long watch small. The records of those found dead have until the next sweep to come. */
+static void sweep(struct process_watch *watch, u64 now)
+{
+	if (now < watch->next_sweep || watch->known.count < FEWEST_TO_SWEEP)
+		return;
+	watch->next_sweep = now + SWEEP_INTERVAL;
+	forget_the_listed(watch);
+	list_the_dead(watch);
 }
 
 /* A child is listed before its fork is read, so only a second sighting proves a newcomer. */
 void process_watch_find_newcomers(struct process_watch *watch, u64 now, int_vector *pids)
 {
+	sweep(watch, now);
 	const group_list *groups = &watch->target->groups;
 	if (!groups->count || watch->target->is_per_cpu || now < watch->next_scan)
 		return;
 	watch->next_scan =
 		now + (groups->items[0].folder ? CGROUP_SCAN_INTERVAL : PROC_SCAN_INTERVAL);
-	forget_the_dead(watch);
+	list_the_dead(watch);
+	forget_the_listed(watch);
 	AUTO_VECTOR int_vector members = { 0 };
 	AUTO_VECTOR int_vector seen_before = watch->strangers;
 	watch->strangers = (int_vector){ 0 };

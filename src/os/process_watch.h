@@ -18,7 +18,8 @@ struct process_watch {
 	struct id_map known; /* by pid: 1 + its index in `containers`, or 0 for none */
 	struct id_map stranger_execs; /* a set of pids */
 	int_vector strangers; /* at the last scan */
-	u64 next_scan;
+	int_vector dead; /* at the last sweep */
+	u64 next_scan, next_sweep;
 	struct container_list containers;
 	unsigned timeouts;
 	bool has_begun;
