@@ -1,5 +1,8 @@
 #include "analysis/scene.h"
 
+#include "base/text.h"
+#include "profile/wait_frames.h"
+
 void scene_clear(struct scene *scene)
 {
 	if (!scene->is_built)
@@ -7,6 +10,7 @@ void scene_clear(struct scene *scene)
 	listing_deinit(&scene->listing);
 	table_deinit(&scene->table);
 	tally_deinit(&scene->narrowed);
+	tally_deinit(&scene->tabled);
 	scene->sorted.count = 0;
 	scene->is_built = false;
 }
@@ -24,6 +28,15 @@ static struct error *choose_columns(struct scene *scene)
 	struct column_options options = scene->options;
 	options.children &= scene->figures.has_stacks;
 	return columns_init(&scene->columns, &options, scene->profile);
+}
+
+/* The frames of waiting are drawn as the kernel's, but no code runs in them. */
+static bool runs_in_kernel(const struct profile *profile, const struct frame *frame)
+{
+	return frame->kind == CODE_KERNEL &&
+	       (profile->images.items[frame->image].kind != IMAGE_GENERATED ||
+		text_equal(function_name(profile, frame_function(profile, frame)),
+			   IN_KERNEL_FRAME_NAME));
 }
 
 static void measure(struct scene *scene)
@@ -46,9 +59,45 @@ static void measure(struct scene *scene)
 		if (row_context(tally, row)->event != scene->event)
 			continue;
 		figures->whole_stacks += is_cut[row->stack] ? 0 : row->amount.samples;
-		if (stack_frame(profile, row->stack)->kind == CODE_KERNEL)
+		if (runs_in_kernel(profile, stack_frame(profile, row->stack)))
 			figures->kernel_weight += row->amount.weight;
 	}
+}
+
+/* Then hiding code is a matter of hiding rows, and totals keep what the rows called. */
+static bool rows_tell_code(const struct scene *scene)
+{
+	const struct sort_keys *keys = &scene->columns.keys;
+	for (const struct sort_key *key = keys->items; key < keys->items + keys->count; key++)
+		if (text_equal(key->name, "symbol") || text_equal(key->name, "dso"))
+			return true;
+	return false;
+}
+
+static const struct tally *narrow(const struct scene *scene, bool by_code, struct tally *room)
+{
+	const struct tally *all = &scene->breakdown->tally;
+	return narrowing_apply(&scene->narrowing, by_code, scene->profile, all, scene->event,
+			       room) ?
+		       room :
+		       all;
+}
+
+static void narrow_fully(struct scene *scene)
+{
+	scene->tally = narrow(scene, true, &scene->narrowed);
+	scene->figures.shown = tally_total(scene->tally, scene->event);
+}
+
+bool scene_narrow_code(struct scene *scene)
+{
+	if (!rows_tell_code(scene))
+		return false;
+	tally_deinit(&scene->narrowed);
+	tally_init(&scene->narrowed);
+	narrow_fully(scene);
+	scene_sort(scene);
+	return true;
 }
 
 struct error *scene_build(struct scene *scene)
@@ -57,18 +106,13 @@ struct error *scene_build(struct scene *scene)
 	measure(scene);
 	TRY(choose_columns(scene));
 	scene->is_built = true;
-	tally_init(&scene->narrowed);
 	/* The same samples and details, under other keys. */
 	struct breakdown part = *scene->breakdown;
 	part.keys = &scene->columns.keys;
-	scene->tally = &scene->breakdown->tally;
-	if (!narrowing_is_empty(&scene->narrowing)) {
-		narrowing_apply(&scene->narrowing, scene->profile, scene->tally, scene->event,
-				&scene->narrowed);
-		scene->tally = &scene->narrowed;
-		part.tally = scene->narrowed;
-	}
-	scene->figures.shown = tally_total(scene->tally, scene->event);
+	tally_init(&scene->narrowed);
+	tally_init(&scene->tabled);
+	part.tally = *narrow(scene, !rows_tell_code(scene), &scene->tabled);
+	narrow_fully(scene);
 	bool has_tree =
 		scene->figures.has_stacks && (scene->wants_graphs || scene_shows_totals(scene));
 	table_init(&scene->table, scene->profile, &part, scene->event,
@@ -95,14 +139,13 @@ void scene_sort(struct scene *scene)
 	listing_deinit(listing);
 	listing_init(listing, &scene->table, 1);
 	bool shows_totals = scene_shows_totals(scene);
-	bool tests_code = scene->columns.keys.needs & NEEDS_CODE;
+	bool tests_code = rows_tell_code(scene);
 	size_t kept = 0;
 	vector_each(row, &listing->rows) {
 		const struct entry *entry = row->entries[0];
-		if (!amount_is_empty(entry->self) ||
-		    (shows_totals &&
-		     (!tests_code || narrowing_shows_function(&scene->narrowing, scene->profile,
-							      entry->function))))
+		if ((shows_totals || !amount_is_empty(entry->self)) &&
+		    (!tests_code ||
+		     narrowing_shows_function(&scene->narrowing, scene->profile, entry->function)))
 			listing->rows.items[kept++] = *row;
 	}
 	listing->rows.count = kept;

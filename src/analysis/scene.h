@@ -35,11 +35,13 @@ struct scene {
 	struct table table;
 	struct listing listing; /* the rows to show, in order */
 	VECTOR(struct listing_row) sorted;
-	struct tally narrowed;
+	struct tally narrowed, tabled;
 };
 
 /* Every frame must be named. After an error the scene is not built. */
 MUST_USE struct error *scene_build(struct scene *scene);
+/* The quick way after a change of library, kernel or user alone. If false, scene_build(). */
+bool scene_narrow_code(struct scene *scene);
 void scene_sort(struct scene *scene);
 void scene_filter(struct scene *scene);
 /* Drops all that points into the profile or the breakdown, and keeps the choices. */

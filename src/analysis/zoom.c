@@ -59,9 +59,14 @@ bool narrowing_shows_function(const struct narrowing *narrowing, const struct pr
 	return !(is_kernel ? narrowing->hides_kernel : narrowing->hides_user);
 }
 
-void narrowing_apply(const struct narrowing *narrowing, const struct profile *profile,
+bool narrowing_apply(const struct narrowing *narrowing, bool by_code, const struct profile *profile,
 		     const struct tally *from, u32 event, struct tally *to)
 {
+	bool has_tests = by_code && !narrowing_is_empty(narrowing);
+	vector_each(zoom, &narrowing->zooms)
+		has_tests |= zoom->kind != ZOOM_LIBRARY;
+	if (!has_tests)
+		return false;
 	AUTO_FREE bool *contexts = NEW_ARRAY(bool, from->contexts.count + 1);
 	for (size_t i = 0; i < from->contexts.count; i++)
 		contexts[i] = from->contexts.items[i].event == event &&
@@ -69,11 +74,12 @@ void narrowing_apply(const struct narrowing *narrowing, const struct profile *pr
 					   &profile->threads.items[from->contexts.items[i].thread]);
 	AUTO_FREE bool *functions = NEW_ARRAY(bool, profile->functions.count);
 	for (size_t i = 0; i < profile->functions.count; i++)
-		functions[i] = narrowing_shows_function(narrowing, profile, i);
+		functions[i] = !by_code || narrowing_shows_function(narrowing, profile, i);
 	vector_each(row, &from->rows)
 		if (contexts[row->context] &&
 		    functions[frame_function(profile, stack_frame(profile, row->stack))])
 			tally_add_row(to, *row_context(from, row), row->stack, row->amount);
+	return true;
 }
 
 static int compare_offers(const void *left, const void *right)

@@ -32,8 +32,11 @@ void narrowing_deinit(struct narrowing *narrowing);
 bool narrowing_is_empty(const struct narrowing *narrowing);
 bool narrowing_shows_function(const struct narrowing *narrowing, const struct profile *profile,
 			      u32 function);
-/* Adds the event's rows that pass to `to`. For code, the sampled frame decides. */
-void narrowing_apply(const struct narrowing *narrowing, const struct profile *profile,
+/*
+ * Adds the event's rows that pass to `to`; with `by_code`, their sampled frames must pass too.
+ * False, with nothing added, if there is nothing to test.
+ */
+bool narrowing_apply(const struct narrowing *narrowing, bool by_code, const struct profile *profile,
 		     const struct tally *from, u32 event, struct tally *to);
 
 /* What there is to zoom into, heaviest first. `function` is a name (a string's id), or 0. */

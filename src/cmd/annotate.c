@@ -71,8 +71,7 @@ static struct error *browse(const struct settings *settings, struct scene *scene
 	browser.is_only_code = true;
 	TRY(browsing_begin(STDOUT_FILENO));
 	browser_annotate(&browser, settings->symbol, NULL);
-	browser_draw(&browser);
-	browser_serve(&browser, -1);
+	browser_run(&browser);
 	browsing_end();
 	return NULL;
 }

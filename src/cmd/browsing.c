@@ -103,8 +103,7 @@ void browsing_end(void)
 struct error *browsing_run(struct browser *browser)
 {
 	TRY(browsing_begin(STDOUT_FILENO));
-	browser_draw(browser);
-	browser_serve(browser, -1);
+	browser_run(browser);
 	browsing_end();
 	return NULL;
 }

@@ -2,6 +2,7 @@
  * top's sink. The browser runs inside the pipeline's ticks: each waits for keys until the next is
  * due, so a key is answered at once and nothing needs a lock.
  */
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -33,7 +34,7 @@ struct top {
 	u64 start_time, update_time, updates;
 	u64_vector counted; /* by event: the samples up to the last update */
 	size_t size_at_renewal;
-	bool is_renewing;
+	bool is_renewing, was_renewed;
 };
 
 static struct top *top_of(struct sink *sink)
@@ -90,6 +91,7 @@ static void move_to_renewed(struct sink *sink, struct profile *profile, const st
 	init_filter(top, by_thread);
 	top->size_at_renewal = size_of_tables(profile);
 	top->is_renewing = false;
+	top->was_renewed = true;
 }
 
 static void write_annotation(struct top *top)
@@ -211,6 +213,10 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 	if (!top->is_prepared)
 		TRY(choose_columns(top));
 	vector_resize(&top->controls.rates, profile->events.count);
+	/* The old tables have left holes all over the heap. */
+	if (top->was_renewed)
+		malloc_trim(0);
+	top->was_renewed = false;
 	if (is_update_due(top))
 		TRY(update(top));
 	if (!top->is_renewing && size_of_tables(profile) > 2 * top->size_at_renewal + RENEWAL_BYTES)
@@ -295,7 +301,8 @@ struct error *top_run(struct top_settings *settings, struct invocation *call)
 	struct filter_options by_thread = { .comms = settings->filter.comms };
 	CLEANUP(top_deinit)
 	struct top top = {
-		.sink = { take_samples, .tick = tick, .renewed = move_to_renewed },
+		.sink = { take_samples, .tick = tick, .merges_stray_callers = true,
+			  .renewed = move_to_renewed },
 		.settings = settings,
 		.out = call->out,
 		.controls = { settings->delay, .forgets_history = settings->forgets_history,

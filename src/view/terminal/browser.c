@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#define IDLE_MS 700
 #define DEFAULT_BRANCH_PERCENT 0.5
 /* With this many, a rebuilding takes long enough to be announced. */
 #define NOTICEABLE_STACKS 50000
@@ -83,6 +84,26 @@ void browser_apply(struct browser *browser)
 	error_destroy(error);
 	browser->scene->options.sort = browser->first_sort;
 	error_destroy(browser_rebuild(browser));
+}
+
+void browser_apply_to_code(struct browser *browser)
+{
+	flame_view_clear(&browser->flame);
+	if (!scene_narrow_code(browser->scene))
+		return browser_apply(browser);
+	outline_lay_out(&browser->outline);
+	if (browser->page == PAGE_CODE)
+		code_view_update(&browser->code);
+}
+
+void browser_zoom_out(struct browser *browser, struct zoom *zoom)
+{
+	zoom_list *zooms = &browser->scene->narrowing.zooms;
+	bool is_of_code = zoom->kind == ZOOM_LIBRARY;
+	free(zoom->name);
+	memmove(zoom, zoom + 1, (vector_last(zooms) - zoom) * sizeof *zoom);
+	zooms->count--;
+	(is_of_code ? browser_apply_to_code : browser_apply)(browser);
 }
 
 void browser_relist(struct browser *browser)
@@ -181,8 +202,7 @@ static void step_back(struct browser *browser)
 		*scene->search = '\0';
 		browser_relist(browser);
 	} else if (zooms->count) {
-		free(zooms->items[--zooms->count].name);
-		browser_apply(browser);
+		browser_zoom_out(browser, vector_last(zooms));
 	}
 }
 
@@ -221,6 +241,8 @@ static bool table_key(struct browser *browser, int key)
 		outline_forget_graphs(outline);
 		outline_lay_out(outline);
 	} else if (key == 'g') {
+		if (!browser->flame.is_built)
+			show_work(browser);
 		browser->page = PAGE_FLAME;
 	} else if (key == PRESS_ENTER && !scene->figures.has_stacks) {
 		annotate_selected(browser);
@@ -258,7 +280,7 @@ static void common_key(struct browser *browser, int key)
 	} else if (key == 'K' || key == 'U') {
 		bool *hides = key == 'K' ? &narrowing->hides_kernel : &narrowing->hides_user;
 		*hides = !*hides;
-		browser_apply(browser);
+		browser_apply_to_code(browser);
 	} else if (key == ' ' && live) {
 		live->is_paused = !live->is_paused;
 	} else if (key == 'z' && live) {
@@ -290,7 +312,7 @@ static void answer_dialog(struct browser *browser, int key)
 		browser->answer(browser, text, item);
 }
 
-void browser_key(struct browser *browser, int key)
+static void browser_key(struct browser *browser, int key)
 {
 	static bool (*const page_keys[])(struct browser *, int) = {
 		[PAGE_TABLE] = table_key, [PAGE_FLAME] = flame_key, [PAGE_CODE] = code_key
@@ -306,20 +328,31 @@ void browser_key(struct browser *browser, int key)
 		common_key(browser, key);
 }
 
+static bool take_key(struct browser *browser, int milliseconds)
+{
+	int key = screen_read_key(milliseconds);
+	if (key == NO_KEY)
+		return false;
+	browser_key(browser, key);
+	browser_draw(browser);
+	return true;
+}
+
 void browser_serve(struct browser *browser, int milliseconds)
 {
-	u64 deadline = clock_now() + (u64)MAX(milliseconds, 0) * NS_PER_MS;
-	for (int wait = milliseconds; !browser->is_done;) {
-		if (!browser->live && !browser->is_only_code)
+	u64 now = clock_now(), deadline = now + (u64)milliseconds * NS_PER_MS;
+	while (!browser->is_done && now < deadline &&
+	       take_key(browser, (int)((deadline - now) / NS_PER_MS)))
+		now = clock_now();
+}
+
+void browser_run(struct browser *browser)
+{
+	browser_draw(browser);
+	/* The flame graph is built while the user reads, and not between keys that would undo it. */
+	for (bool is_idle = true; !browser->is_done;) {
+		if (is_idle && !browser->is_only_code)
 			flame_view_prepare(&browser->flame);
-		int key = screen_read_key(wait);
-		if (key != NO_KEY) {
-			browser_key(browser, key);
-			browser_draw(browser);
-		}
-		u64 now = clock_now();
-		if (milliseconds >= 0 && (key == NO_KEY || now >= deadline))
-			return;
-		wait = milliseconds < 0 ? -1 : (int)((deadline - now) / NS_PER_MS);
+		is_idle = !take_key(browser, is_idle ? -1 : IDLE_MS);
 	}
 }

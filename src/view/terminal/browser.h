@@ -53,9 +53,9 @@ PRINTF_LIKE(2, 3) void browser_say(struct browser *browser, const char *format, 
 
 /* The rest need an open screen. */
 void browser_draw(struct browser *browser);
-void browser_key(struct browser *browser, int key);
-/* Answers keys for this long, or for a negative time until the user leaves. */
+/* These answer keys: for this long, and until the user leaves. */
 void browser_serve(struct browser *browser, int milliseconds);
+void browser_run(struct browser *browser);
 /* What top's heading says: the samples, their rate, the kernel's share, losses, whole stacks. */
 void browser_write_figures(struct output *out, const struct scene *scene,
 			   const struct live_controls *live);
@@ -64,6 +64,9 @@ void browser_write_figures(struct output *out, const struct scene *scene,
 
 /* Rebuilds after a key, and shows a failure as a message. */
 void browser_apply(struct browser *browser);
+/* The same, after a change of library, kernel or user alone. */
+void browser_apply_to_code(struct browser *browser);
+void browser_zoom_out(struct browser *browser, struct zoom *zoom);
 void browser_relist(struct browser *browser);
 /* Opens the question or menu that the key stands for. False if there is none. */
 bool browser_ask(struct browser *browser, int key);

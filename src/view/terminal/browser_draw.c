@@ -1,8 +1,6 @@
 /* The frame around each page: two lines of heading, and a last line of hints or a message. */
 #include "view/terminal/browser.h"
 
-#define HEADING_ROWS 2
-
 void browser_write_figures(struct output *out, const struct scene *scene,
 			   const struct live_controls *live)
 {
@@ -52,7 +50,8 @@ static void draw_narrowing(const struct scene *scene, struct pen *pen)
 			   percent_of(scene->figures.shown.weight, scene->table.total.weight));
 }
 
-static void draw_choices(const struct browser *browser)
+/* False if there is nothing to say. */
+static bool draw_choices(const struct browser *browser)
 {
 	const struct scene *scene = browser->scene;
 	const struct live_controls *live = browser->live;
@@ -77,6 +76,7 @@ static void draw_choices(const struct browser *browser)
 	if (live)
 		pen_format(&pen, INK_FAINT, " every %g s, %s", (double)live->delay / NS_PER_SECOND,
 			   live->forgets_history ? "no history" : "decaying");
+	return pen.column;
 }
 
 /* Each hint is a key, a space and its meaning, and ends in a comma. Those that fit are shown. */
@@ -95,16 +95,16 @@ void browser_draw(struct browser *browser)
 {
 	screen_erase();
 	draw_bar(browser);
-	draw_choices(browser);
+	int top = 1 + draw_choices(browser);
 	int bottom = screen_height() - 1;
 	AUTO_OUTPUT struct output cut_name = OUTPUT_IN_MEMORY;
 	if (browser->page == PAGE_CODE)
-		code_view_draw(&browser->code, HEADING_ROWS, bottom);
+		code_view_draw(&browser->code, top, bottom);
 	else if (browser->page == PAGE_FLAME)
-		flame_view_draw(&browser->flame, HEADING_ROWS, bottom);
+		flame_view_draw(&browser->flame, top, bottom);
 	else
-		outline_draw(&browser->outline, HEADING_ROWS, bottom, &cut_name);
-	struct pen pen = pen_at_row(HEADING_ROWS + 2);
+		outline_draw(&browser->outline, top, bottom, &cut_name);
+	struct pen pen = pen_at_row(top + 2);
 	if (browser->page == PAGE_TABLE && !browser->outline.lines.count)
 		pen_text(&pen, INK_NOTE,
 			 browser->scene->figures.all.samples ? " Nothing matches." :

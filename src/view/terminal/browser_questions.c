@@ -114,7 +114,7 @@ static void choose_zoom(struct browser *browser, const char *text, size_t item)
 	zoom.name = text_copy(zoom.name);
 	vector_push(&browser->scene->narrowing.zooms, zoom);
 	browser->outline.scroll.cursor = 0;
-	browser_apply(browser);
+	(zoom.kind == ZOOM_LIBRARY ? browser_apply_to_code : browser_apply)(browser);
 }
 
 /* As in perf, the same key zooms out again. */
@@ -124,10 +124,7 @@ static bool undo_zoom(struct browser *browser, enum zoom_kind kind)
 	vector_each(zoom, zooms) {
 		if (zoom->kind != kind)
 			continue;
-		free(zoom->name);
-		memmove(zoom, zoom + 1, (vector_last(zooms) - zoom) * sizeof *zoom);
-		zooms->count--;
-		browser_apply(browser);
+		browser_zoom_out(browser, zoom);
 		return true;
 	}
 	return false;

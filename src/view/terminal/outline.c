@@ -101,7 +101,10 @@ static void add_graph(struct outline *outline, struct outline_line head, u64 ope
 		struct outline_line parent = above.items[nodes[node].depth - 1];
 		bool is_branch = !has_one_way_on(nodes, nodes[node].parent);
 		struct outline_line line = {
-			extend_path(parent.path + place->line,
+			extend_path(parent.path +
+					    pair_key(place->line, outline->scene->profile->functions
+									  .items[place->function]
+									  .is_inlined),
 				    function_name(outline->scene->profile, place->function)),
 			head.row,
 			id,

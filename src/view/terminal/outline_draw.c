@@ -37,29 +37,45 @@ static const char *title_of(const struct layout *layout, struct column column)
 				layout->outline->scene->columns.keys.items[column.key].title;
 }
 
-static void choose_widths(struct layout *layout)
-{
-	const struct listing *listing = &layout->outline->scene->listing;
-	int widest = MAX(screen_width() / 5, (int)strlen("[kernel.kallsyms]"));
-	for (size_t i = 0; i < layout->columns->count; i++) {
-		struct column column = layout->columns->items[i];
-		int width = screen_text_width(title_of(layout, column));
-		for (size_t row = 0;
-		     !column.measure && row < MIN(listing->rows.count, MEASURED_ROWS); row++) {
-			int used = screen_text_width(
-				cell_text(layout, &listing->rows.items[row], column.key));
-			width = MAX(width, MIN(used, widest));
-		}
-		layout->widths[i] = column.measure == MEASURE_PERIOD ? NUMBER_WIDTH :
-				    column.measure		     ? PERCENT_WIDTH :
-				    i + 1 == layout->columns->count  ? screen_width() :
-								       width;
-	}
-}
-
 static int gap_before(const struct layout *layout, size_t column)
 {
 	return layout->columns->items[column].measure ? 0 : GAP;
+}
+
+static int natural_width(struct layout *layout, struct column column)
+{
+	if (column.measure)
+		return column.measure == MEASURE_PERIOD ? NUMBER_WIDTH : PERCENT_WIDTH;
+	const struct listing *listing = &layout->outline->scene->listing;
+	int width = screen_text_width(title_of(layout, column));
+	for (size_t row = 0; row < MIN(listing->rows.count, MEASURED_ROWS); row++) {
+		int used =
+			screen_text_width(cell_text(layout, &listing->rows.items[row], column.key));
+		width = MAX(width, used);
+	}
+	return width;
+}
+
+/* The widest column gives way, and the last takes whatever is left. */
+static void choose_widths(struct layout *layout)
+{
+	const struct sort_keys *keys = &layout->outline->scene->columns.keys;
+	int narrow = MAX(screen_width() / 5, (int)strlen("[kernel.kallsyms]"));
+	int excess = 1 - screen_width();
+	int *widest = layout->widths;
+	for (size_t i = 0; i < layout->columns->count; i++) {
+		struct column column = layout->columns->items[i];
+		int width = natural_width(layout, column);
+		bool is_minor = !column.measure && keys->items[column.key].shape == CELL_TEXT &&
+				!(keys->items[column.key].needs & NEEDS_TRACE);
+		layout->widths[i] = is_minor ? MIN(width, narrow) : width;
+		excess += gap_before(layout, i) + layout->widths[i];
+		widest = layout->widths[i] > *widest ? &layout->widths[i] : widest;
+	}
+	if (excess > 0 && *widest > narrow)
+		*widest = MAX(*widest - excess, narrow);
+	if (!layout->columns->items[layout->columns->count - 1].measure)
+		layout->widths[layout->columns->count - 1] = screen_width();
 }
 
 static void draw_titles(const struct layout *layout, struct pen pen)

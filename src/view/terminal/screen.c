@@ -146,6 +146,24 @@ static struct error *start_curses(int output_fd)
 	return NULL;
 }
 
+/* Over ssh and in tmux, TERM often names a terminal whose keys are not quite the real one's. */
+static void define_common_keys(void)
+{
+	static const struct {
+		const char *sequence;
+		int key;
+	} keys[] = {
+		{ "\033[A", KEY_UP },	 { "\033[B", KEY_DOWN },   { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT },	 { "\033[H", KEY_HOME },   { "\033OH", KEY_HOME },
+		{ "\033[1~", KEY_HOME }, { "\033[F", KEY_END },	   { "\033OF", KEY_END },
+		{ "\033[4~", KEY_END },	 { "\033[5~", KEY_PPAGE }, { "\033[6~", KEY_NPAGE },
+		{ "\033[Z", KEY_BTAB },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!key_defined(keys[i].sequence))
+			define_key(keys[i].sequence, keys[i].key);
+}
+
 struct error *screen_open(int output_fd)
 {
 	struct error *error = start_curses(output_fd);
@@ -159,6 +177,7 @@ struct error *screen_open(int output_fd)
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
+	define_common_keys();
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
 	return NULL;
@@ -215,6 +234,22 @@ static int special_key(wint_t code)
 	return SCREEN_CHANGED;
 }
 
+/* After an Escape: the rest of an unknown key's sequence must not pass for typed letters. */
+static bool skip_sequence(void)
+{
+	timeout(0);
+	int next = getch();
+	if (next != '[' && next != 'O') {
+		if (next != ERR)
+			ungetch(next);
+		return false;
+	}
+	do
+		next = getch();
+	while (next != ERR && next < '@');
+	return true;
+}
+
 int screen_read_key(int milliseconds)
 {
 	timeout(milliseconds);
@@ -226,6 +261,8 @@ int screen_read_key(int milliseconds)
 	}
 	if (kind == KEY_CODE_YES)
 		return special_key(code);
+	if (code == PRESS_ESCAPE && skip_sequence())
+		return SCREEN_CHANGED;
 	if (code == CONTROL('L')) {
 		clearok(curscr, true);
 		return SCREEN_CHANGED;
