@@ -44,6 +44,7 @@ SETS = {
     "epoll": ("linux/eventpoll.h", "EPOLL_CTL_", r"EPOLL_CTL_\w+"),
     "resource": ("asm/resource.h", "RLIMIT_", r"RLIMIT_\w+"),
     "random_flags": ("linux/random.h", "GRND_", r"GRND_\w+"),
+    "ioctl": ("asm/ioctls.h", "", r"(TC|TIOC(?!PKT_|SER_|INQ)|FIO)[A-Z]+"),
     "prctl": ("linux/prctl.h", "PR_", r"PR_(CAPBSET_\w+|[GS]ET_(?!MM_|PTRACER_|VMA_)\w+)"),
 }
 
@@ -64,6 +65,8 @@ KINDS = [
     (r"f?access\w* mode ", "access"),
     (r".* umode_t$|umask ", "octal"),
     (r"fcntl cmd ", "fcntl"),
+    (r"ioctl cmd ", "ioctl"),
+    (r"(send|recv)(to|from|m?msg)? flags ", "message_flags"),
     (r"lseek whence ", "whence"),
     (r"\w+ prot ", "protection"),
     (r"mmap flags ", "map_flags"),

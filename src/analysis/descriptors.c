@@ -101,9 +101,23 @@ enum descriptor_effect descriptor_effect_of(const struct syscall *call)
 		const char *name;
 		enum descriptor_effect effect;
 	} effects[] = {
-		{ "open", OPENS_FD },	    { "creat", OPENS_FD },  { "openat", OPENS_FD_AT },
-		{ "openat2", OPENS_FD_AT }, { "dup", COPIES_FD },   { "dup2", COPIES_FD },
-		{ "dup3", COPIES_FD },	    { "close", CLOSES_FD }, { "close_range", CLOSES_FDS },
+		{ "open", OPENS_FD },
+		{ "creat", OPENS_FD },
+		{ "openat", OPENS_FD_AT },
+		{ "openat2", OPENS_FD_AT },
+		{ "dup", COPIES_FD },
+		{ "dup2", COPIES_FD },
+		{ "dup3", COPIES_FD },
+		{ "close", CLOSES_FD },
+		{ "close_range", CLOSES_FDS },
+		{ "socket", OPENS_SOCKET },
+		{ "accept", OPENS_SOCKET },
+		{ "accept4", OPENS_SOCKET },
+		{ "epoll_create", OPENS_EPOLL },
+		{ "epoll_create1", OPENS_EPOLL },
+		{ "eventfd", OPENS_EVENTFD },
+		{ "eventfd2", OPENS_EVENTFD },
+		{ "timerfd_create", OPENS_TIMERFD },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(effects); i++)
 		if (text_equal(call->name, effects[i].name))
@@ -127,6 +141,13 @@ static void note_open(struct descriptors *descriptors, s32 pid, s32 folder, cons
 void descriptors_note_call(struct descriptors *descriptors, s32 pid, enum descriptor_effect effect,
 			   const u64 *arguments, const char *const *texts, s64 result)
 {
+	/* As /proc/PID/fd names them, but for a socket's inode. */
+	static const char *const pathless[] = {
+		[OPENS_SOCKET] = "socket",
+		[OPENS_EPOLL] = "anon_inode:[eventpoll]",
+		[OPENS_EVENTFD] = "anon_inode:[eventfd]",
+		[OPENS_TIMERFD] = "anon_inode:[timerfd]",
+	};
 	s32 first = (s32)arguments[0];
 	/* Linux releases the number even when close fails. */
 	if (effect == CLOSES_FD)
@@ -142,4 +163,6 @@ void descriptors_note_call(struct descriptors *descriptors, s32 pid, enum descri
 		note_open(descriptors, pid, AT_FDCWD, texts[0], (s32)result);
 	else if (effect == OPENS_FD_AT)
 		note_open(descriptors, pid, first, texts[1], (s32)result);
+	else if (pathless[effect])
+		descriptors_set(descriptors, pid, (s32)result, pathless[effect]);
 }

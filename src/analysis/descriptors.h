@@ -20,7 +20,18 @@ void descriptors_set(struct descriptors *descriptors, s32 pid, s32 fd, const cha
 void descriptors_note_task(struct descriptors *descriptors, const struct profile *profile,
 			   const struct task_event *event);
 
-enum descriptor_effect { KEEPS_FDS, OPENS_FD, OPENS_FD_AT, COPIES_FD, CLOSES_FD, CLOSES_FDS };
+enum descriptor_effect {
+	KEEPS_FDS,
+	OPENS_FD,
+	OPENS_FD_AT,
+	COPIES_FD,
+	CLOSES_FD,
+	CLOSES_FDS,
+	OPENS_SOCKET,
+	OPENS_EPOLL,
+	OPENS_EVENTFD,
+	OPENS_TIMERFD,
+};
 
 enum descriptor_effect descriptor_effect_of(const struct syscall *call);
 /* For a call that has returned. `texts` has NULL for each string that is not known. */

@@ -44,6 +44,8 @@ static void write_choice(struct output *out, const struct syscall_abi *abi, enum
 	const char *name = constant_name(abi, kind, value);
 	if (name)
 		output_text(out, name);
+	else if (kind == ARGUMENT_IOCTL)
+		write_hex(out, value);
 	else
 		output_signed(out, (s32)value, 0);
 }
@@ -171,19 +173,36 @@ static bool is_unused_mode(const struct traced_call *call, const struct syscall 
 	       !(call->arguments[i - 1] & creates);
 }
 
+static bool follows_fcntl_command(const struct traced_call *call, const struct syscall *syscall,
+				  size_t i, u32 command)
+{
+	return i && syscall->arguments[i - 1].kind == ARGUMENT_FCNTL &&
+	       (u32)call->arguments[i - 1] == command;
+}
+
+static bool is_unused(const struct traced_call *call, const struct syscall *syscall, size_t i)
+{
+	return is_unused_mode(call, syscall, i) ||
+	       follows_fcntl_command(call, syscall, i, F_GETFD) ||
+	       follows_fcntl_command(call, syscall, i, F_GETFL);
+}
+
 void syscall_text_arguments(struct output *out, const struct traced_call *call,
 			    const struct descriptors *descriptors, s32 pid, bool is_json)
 {
 	const struct syscall *syscall = call->syscall ? call->syscall : syscall_unknown();
 	size_t next = 0;
 	for (size_t i = 0; i < syscall->argument_count; i++) {
-		const struct syscall_argument *argument = &syscall->arguments[i];
+		static const struct syscall_argument file_flags = { "arg", ARGUMENT_OPEN };
+		const struct syscall_argument *argument =
+			follows_fcntl_command(call, syscall, i, F_SETFL) ? &file_flags :
+									   &syscall->arguments[i];
 		bool is_pair = argument->kind == ARGUMENT_OFFSET && call->abi->word_size == 4;
 		size_t first = is_pair ? align_up(next, 2) : next;
 		next = first + 1 + is_pair;
 		if (next > SYSCALL_MOST_ARGUMENTS)
 			return;
-		if (is_unused_mode(call, syscall, i))
+		if (is_unused(call, syscall, i))
 			continue;
 		u64 value = is_pair ? pair_key(call->arguments[first + 1], call->arguments[first]) :
 				      call->arguments[first];
