@@ -62,7 +62,7 @@ for await (const line of createInterface({ input: process.stdin })) {
 	try {
 		const value = await new AsyncFunction(...Object.keys(helpers), `return ${JSON.parse(line)}`)(...Object.values(helpers));
 		await page.evaluate(() => new Promise((resolve) => { setTimeout(resolve); }));
-		await page.waitForFunction(() => document.body.ariaBusy !== "true");
+		await page.waitForFunction(() => document.body?.ariaBusy !== "true");
 		console.log(JSON.stringify({ value: value?.url ? null : value, troubles: troubles.splice(0) }));
 	} catch (error) {
 		console.log(JSON.stringify({ troubles: [...troubles.splice(0), error.message] }));

@@ -292,6 +292,8 @@ def test_flame_records_a_command_into_a_page(build):
     sear("flame", "-o", "page.html", "--", build("stall.c", "-g"), 0)
     page = Path("page.html").read_text()
     assert page.startswith("<!doctype html>") and '"name":"stall"' in page
+    for module in (ROOT / "web" / "page").glob("*.js"):
+        assert module.read_text().splitlines()[0] in page, f"page.c leaves out {module.name}"
     refused = sear("flame", "-i", write_script(Path("in.txt"), PHASES), "--comms", "none", "-o",
                    "page.html", status=1)
     assert "no samples" in refused.stderr and Path("page.html").read_text() == page

@@ -22,6 +22,8 @@ const SAMPLES_IN_A_TRACK_CELL = 8;
 
 /** @param {unknown} error */
 function showError(error) {
+	// A plain Error is a refusal, and any other kind is a fault of the page.
+	if (error instanceof Error && error.name !== "Error") console.error(error);
 	byId("error").hidden = !error;
 	byId("error").textContent = error instanceof Error ? error.message : "";
 }
