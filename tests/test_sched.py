@@ -151,17 +151,37 @@ def machine(guest, build):
     return guest("""
         perf sched record -o perf.data -- waits ping-pong 300 100 1
         perf sched latency -i perf.data -p >perf.txt
+        perf record -a -R -c 1 -o wakeups.data -e sched:sched_switch,sched:sched_stat_runtime \\
+            -e sched:sched_wakeup,sched:sched_wakeup_new -- waits ping-pong 300 100 1
+        perf sched latency -i wakeups.data -p >wakeups.txt
         sear sched record -o own.sear -a -- waits ping-pong 300 100 1
         sear timechart record -o chart.sear & sleep 3; kill -TERM $!; wait $!
         sear record --wall -o wall.sear -a -- sleep 0.5
         """, programs=["perf", build("waits.c")], cpus=2).folder
 
 
-def test_latency_gives_perfs_totals(machine):
-    theirs = table_of((machine / "perf.txt").read_text())
-    ours = table_of(sear("sched", "latency", "-p", "-i", machine / "perf.data").stdout)
-    assert len(theirs) > 3 and theirs["TOTAL:"][1] > 500
-    assert ours == {task: approx(row, abs=0.002) for task, row in theirs.items()}
+def both_tables(machine, name):
+    return (table_of(sear("sched", "latency", "-p", "-i", machine / f"{name}.data").stdout),
+            table_of((machine / f"{name}.txt").read_text()))
+
+
+def test_latency_gives_perfs_runtimes(machine):
+    """Its delays cannot be compared here: perf 6.1 records sched_waking, but does not read it."""
+    ours, theirs = both_tables(machine, "perf")
+    assert theirs.pop("TOTAL:")[0] > 60 and len(theirs) > 3
+    for task, row in theirs.items():
+        assert ours[task][0] == approx(row[0], abs=0.002), task
+
+
+def test_latency_gives_perfs_delays(machine):
+    """perf 6.1 takes a task that was preempted in the kernel, R+, for one that sleeps."""
+    ours, theirs = both_tables(machine, "wakeups")
+    script = sear("script", "-i", machine / "wakeups.data").stdout
+    preempted = re.findall(r"prev_pid=(\d+) prev_prio=\d+ prev_state=R\+", script)
+    assert theirs.pop("TOTAL:")[1] > 500
+    for task, row in theirs.items():
+        assert 0 <= ours[task][1] - row[1] <= preempted.count(task), task
+        assert task in preempted or ours[task] == approx(row, abs=0.002), task
 
 
 def test_the_whole_machine_has_idle_time_and_wakeups_by_timers(machine):
