@@ -46,7 +46,7 @@ def wall() -> Iterator[Row]:
 def perf_schedule() -> Path:
     """The events of `perf sched record`, but of one program. perf mounts tracefs if it must."""
     events = ",".join(f"sched:sched_{name}" for name in TRACEPOINTS)
-    run("unshare", "-m", inputs.program("perf"), "record", "-q", "-R", "-c", 1, "-m", 16384,
+    run("unshare", "-m", inputs.program("perf"), "record", "-q", "-R", "-c", 1, "-m", 1024,
         "--sample-cpu", "-e", events, "-o", "perf.data", "--", build_program(), "ping-pong",
         2 * ROUNDS, 0, 0)
     return Path("perf.data")

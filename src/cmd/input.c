@@ -131,13 +131,14 @@ struct error *input_list(const struct input_options *options, text_vector *paths
 	return NULL;
 }
 
-static struct error *read_one(const char *path, const struct naming_options *naming,
+static struct error *read_one(const char *path, const struct input_options *options,
 			      struct profile *profile, struct sink *sink)
 {
 	struct input_file file;
 	struct error *error = input_file_open(&file, path);
+	file.only_fields = options->only_fields;
 	if (!error)
-		error = input_file_read(&file, naming, profile, sink);
+		error = input_file_read(&file, &options->naming, profile, sink);
 	return error_first(error, input_file_close(&file));
 }
 
@@ -151,6 +152,6 @@ struct error *input_read(const struct input_options *options, struct profile *pr
 	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	TRY(input_list(options, &paths));
 	for (size_t i = 0; i < paths.count && !sink->is_done; i++)
-		TRY(read_one(paths.items[i], &options->naming, profile, sink));
+		TRY(read_one(paths.items[i], options, profile, sink));
 	return NULL;
 }

@@ -9,6 +9,7 @@ struct input_options {
 	text_vector paths;
 	struct naming_options naming;
 	bool force; /* perf's -f; sear reads files of any owner */
+	bool only_fields; /* the sink has no use for the sampled code: see pipeline/direct.h */
 };
 
 /* For a group whose offset is that of a struct input_options. */

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "format/gzip.h"
 #include "format/sear_file.h"
+#include "pipeline/direct.h"
 #include "pipeline/pipeline.h"
 
 #define MAGIC_SIZE 8
@@ -164,6 +165,8 @@ static struct error *read_perf_data(struct input_file *file, struct naming_optio
 		file->folder ? text_format("%s/kcore_dir/kallsyms", file->folder) : NULL;
 	if (kallsyms && !naming.kallsyms && access(kallsyms, R_OK) == 0)
 		naming.kallsyms = kallsyms;
+	if (file->only_fields && direct_suits(file->source, sink))
+		return direct_run(file->source, &naming, profile, sink);
 	return pipeline_run(file->source, &naming, profile, sink);
 }
 

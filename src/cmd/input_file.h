@@ -14,6 +14,7 @@ struct input_file {
 	/* Only for ORIGIN_PERF_DATA. Take records from one of them, not from both. */
 	struct perf_file perf;
 	struct source *source;
+	bool only_fields; /* may be set after opening, as in struct input_options */
 
 	struct text_shape text;
 	char *folder; /* of perf's directory form */

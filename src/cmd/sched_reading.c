@@ -68,7 +68,9 @@ struct error *sched_reading_run(struct sched_reading *reading)
 		TRY(time_ranges_parse(&reading->times, options->filter.time));
 	if (reading->times.are_shares)
 		return error_usage("--time takes seconds here, such as 12.5,13");
-	TRY(input_read(&options->input, &reading->profile, &reading->schedule.sink));
+	struct input_options input = options->input;
+	input.only_fields = true;
+	TRY(input_read(&input, &reading->profile, &reading->schedule.sink));
 	schedule_finish(&reading->schedule);
 	if (reading->profile.lost)
 		console_say(

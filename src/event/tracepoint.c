@@ -142,7 +142,12 @@ u64 field_item(const struct tracepoint_field *field, struct bytes raw, size_t in
 
 u64 field_number(const struct tracepoint_field *field, struct bytes raw)
 {
-	return field_item(field, raw, 0);
+	/* Nearly every field is a plain word, and analyses read them by the million. */
+	if (!field || field->is_dynamic || field->size != field->item_size || field->size != 4 ||
+	    (u64)field->offset + 4 > raw.size)
+		return field_item(field, raw, 0);
+	u32 word = load_u32(raw.data + field->offset);
+	return field->is_signed ? (u64)(s32)word : word;
 }
 
 struct bytes field_text(const struct tracepoint_field *field, struct bytes raw)
