@@ -31,7 +31,8 @@ class Console:
     def read(self, seconds: float) -> bytes:
         """What comes next, or nothing if it stays silent for this long."""
         try:
-            return os.read(self.fd, 1 << 16) if select.select([self.fd], [], [], seconds)[0] else b""
+            is_ready = select.select([self.fd], [], [], seconds)[0]
+            return os.read(self.fd, 1 << 16) if is_ready else b""
         except OSError as error:
             raise Failed("the program on the terminal has ended") from error
 

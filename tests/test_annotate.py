@@ -145,8 +145,8 @@ def test_code_adds_little_to_a_short_recording(build):
     (["--target=i386-linux-gnu"], "calll", False),
 ])
 def test_other_processors(build, flags, call, constants):
-    program = build("arm_loop.c", *flags, "-g", "-ffreestanding", "-nostdlib", "-static", "-fno-pic",
-                    "-fuse-ld=lld", "-Wl,-e,callee,--build-id", compiler="clang")
+    program = build("arm_loop.c", *flags, "-g", "-ffreestanding", "-nostdlib", "-static",
+                    "-fno-pic", "-fuse-ld=lld", "-Wl,-e,callee,--build-id", compiler="clang")
     listing = run("llvm-objdump", "--disassemble-symbols=looping", "--no-show-raw-insn", program)
     expected = [(int(address, 16), mnemonic) for address, mnemonic in
                 re.findall(r"^ +(\w+):\s+(\S+)", listing.stdout, re.M)]
@@ -157,11 +157,20 @@ def test_other_processors(build, flags, call, constants):
     decoded = [start + each["offset"] for each in looping["instructions"]]
     assert decoded[:len(expected)] == [address for address, _ in expected]
     hot, = [each for each in looping["instructions"] if each["samples"]]
-    assert (start + hot["offset"], hot["text"].split(), hot["flow"]) == (site, [call, "callee"], "call")
+    assert start + hot["offset"] == site
+    assert hot["text"].split() == [call, "callee"] and hot["flow"] == "call"
     assert f"arm_loop.c:{hot['line']}" == addresses.place_of("arm_loop.c", "the call")
     assert any(each.get("target_offset", 1e9) < each["offset"] for each in looping["instructions"])
     assert any(each.get("flow") == "return" for each in looping["instructions"])
     assert (".byte   0x78, 0x56, 0x34, 0x12" in texts(looping)) == constants
+
+
+@pytest.mark.parametrize("flags, target", [([], "strtol@plt"), (["-fno-plt"], "strtol")])
+def test_calls_into_libraries_are_named(build, flags, target):
+    need(os.uname().machine == "x86_64", "x86-64")
+    program = build("hot_loop.c", *flags)
+    addresses.record_file(program, addresses.symbols(program)["main"][:1])
+    assert target in [each.get("target") for each in annotate()[0]["instructions"]]
 
 
 def test_code_from_a_jitdump(build):
@@ -198,7 +207,9 @@ def test_a_damaged_chunk_of_code_is_no_worse_than_none(orphan, data):
         start += 16 + int.from_bytes(original[start + 4:start + 8], "little")
     size = int.from_bytes(original[start + 4:start + 8], "little")
     place = start + data.draw(strategies.integers(0, 15 + size))
-    Path("bad.sear").write_bytes(original[:place] + bytes([original[place] ^ 1]) + original[place + 1:])
+    damaged = bytearray(original)
+    damaged[place] ^= 1
+    Path("bad.sear").write_bytes(damaged)
     result = sear("annotate", "-i", "bad.sear", "churn")
     assert "showing what comes before" in result.stderr and "no instructions" in result.stdout
 

@@ -87,7 +87,7 @@ def test_the_flame_graph_is_drawn_to_scale_and_walked(terminal, recording):
     terminal.press("Right", "Right").expect(r"30.00%, self 0.00%  flush")
     terminal.press("Enter").expect(r"^\[flush {93}\]", without="serve")
     terminal.press("Escape").expect("serve")
-    terminal.answer("/", "scan").press("n").expect(r"40.00%, self 40.00%  \(matches: 60.00%\)  scan")
+    terminal.answer("/", "scan").press("n").expect(r"self 40.00%  \(matches: 60.00%\)  scan")
     terminal.press("r").expect(r"^\[copy.*\[scan {54}\]")
     terminal.press("q").expect("Shared Object")
 

@@ -38,7 +38,7 @@ def top(terminal, busy):
 
 
 def test_text_has_a_heading_and_as_many_tables_as_asked(busy):
-    text = sear("top", "-e", "cpu-clock", "-d", 0.4, "--iterations", 2, "-E", 1, "-p", busy.pid).stdout
+    text = sear("top", "-d", 0.4, "--iterations", 2, "-E", 1, "-p", busy.pid).stdout
     heading = r"^# [\d.]+ s: \d+ samples  \d+/s  kernel [\d.]+%  lost 0"
     assert len(re.findall(heading, text, re.M)) == 2 and "whole stacks 100.0%" in text
     assert 1 <= len(rows(text)) <= 2
@@ -72,7 +72,8 @@ def test_counts_decay_by_an_eighth(build, start):
 
 def test_filters_and_keys(build):
     def last(*flags):
-        return updates("-e", "cpu-clock", "-d", 600, *flags, "--", build("split.c"), 100)[-1]["entries"]
+        table, = updates("-e", "cpu-clock", "-d", 600, *flags, "--", build("split.c"), 100)
+        return table["entries"]
 
     assert [entry["symbol"] for entry in last("--symbols", "ten")] == ["ten"]
     assert [entry["symbol"] for entry in last("-K", "-f", 45)] == ["sixty"]
@@ -201,7 +202,8 @@ def test_java_and_native_callers_in_a_tomcat_container(terminal, podman, podman_
     start(*tomcat.load(box, 10000000), stdout=subprocess.DEVNULL)
     terminal.start("top", "--container", "tomcat", "-d", 0.5, size=(160, 60))
     terminal.expect("q quit")
-    terminal.press("T").answer("/", "_jspService").expect(r"\[java\] +\[.\] \S+index_jsp._jspService")
+    terminal.press("T").answer("/", "_jspService")
+    terminal.expect(r"\[java\] +\[.\] \S+index_jsp._jspService")
     terminal.press("r", "E").expect(r"← \S+HttpJspBase.service", r"← \S+ApplicationFilterChain")
     terminal.press("Escape").expect(without='search "')
     terminal.answer("/", "tcp_sendmsg").expect(r"\[k\] tcp_sendmsg")

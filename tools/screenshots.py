@@ -119,7 +119,8 @@ def main() -> None:
     with subprocess.Popen(["java", "Shop"]) as jvm:
         try:
             time.sleep(5)
-            subprocess.run([SEAR, "record", "-q", "--duration", "3", "-p", str(jvm.pid)], check=True)
+            subprocess.run([SEAR, "record", "-q", "--duration", "3", "-p", str(jvm.pid)],
+                           check=True)
             shoot("top", ["top", "-p", str(jvm.pid)], ["Enter"], r"\d{4} samples")
         finally:
             jvm.kill()

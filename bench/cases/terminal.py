@@ -129,7 +129,7 @@ def keys() -> Iterator[Row]:
 def code() -> Iterator[Row]:
     recording = inputs.sear_recording()
     size = sum(len(chunk) for kind, chunk in chunks(recording) if kind == CODE_CHUNK)
-    functions = json.loads(run(SEAR, "annotate", "--json", "--symfs", ".", "--percent-limit", 0.1,
+    functions = json.loads(run(SEAR, "annotate", "--json", "--symfs", ".", "--percent-limit", "0.1",
                                "--skip-missing", "-i", recording).stdout)["functions"]
     yield Row("samples of the compile whose code is in the recording",
               f"{len(functions)} functions in {size / 1000:.0f} KB", "",

@@ -14,6 +14,7 @@
 DEFINE_LIBRARY(capstone, CAPSTONE_FILE(CS_API_MAJOR), "libcapstone4", CAPSTONE_FUNCTIONS);
 
 #define X86_CALL 0xe8
+#define X86_INDIRECT 0xff
 #define X86_JUMP 0xe9
 #define X86_SHORT_JUMP 0xeb
 #define X86_CONDITIONAL_JUMP 0x0f80
@@ -167,6 +168,8 @@ static void decode_outline(const struct body *body, struct bytes code,
 		 (known.opcode & ~15) == X86_CONDITIONAL_JUMP)
 		instruction->flow = FLOW_JUMP;
 	instruction->target = instruction->flow ? next + known.immediate : 0;
+	if (known.opcode == X86_INDIRECT && (known.reg == 2 || known.reg == 4))
+		instruction->flow = known.reg == 2 ? FLOW_CALL : FLOW_JUMP;
 	instruction->operand = known.is_rip_relative ? next + known.displacement : 0;
 }
 

@@ -18,7 +18,7 @@ struct instruction {
 enum syntax {
 	SYNTAX_ATT,
 	SYNTAX_INTEL,
-	SYNTAX_NONE, /* no text, and perhaps no returns or indirect branches: fast on x86-64 */
+	SYNTAX_NONE, /* no text, and perhaps no returns: fast on x86-64 */
 };
 
 /* Covers every byte: what cannot be decoded comes as data. */

@@ -13,6 +13,7 @@ struct reading {
 	struct image_state *state;
 	struct body *body;
 	u64_vector offsets; /* in the image, of each instruction */
+	struct id_map slots; /* a set: the addresses that it calls or jumps through */
 };
 
 static struct error *explain_missing_file(const struct image_state *state)
@@ -98,9 +99,34 @@ static void note_instruction(void *context, const struct instruction *instructio
 	struct reading *reading = context;
 	const struct body *body = reading->body;
 	vector_push(&reading->offsets, body->start + instruction->offset);
+	if (instruction->flow != FLOW_ONWARD && instruction->operand)
+		id_map_insert(&reading->slots, instruction->operand, NULL);
 	u64 address = instruction->target ? instruction->target : instruction->operand;
 	if (address && (address - body->address >= body->bytes.count || address == body->address))
 		add_target(reading, address, function_at(reading->state, address));
+}
+
+/* Rust and -fno-plt call through the global offset table, whose relocations name the slots. */
+static void name_slots(struct reading *reading)
+{
+	const struct elf_file *file = reading->state->file;
+	const struct elf_section *table = elf_section_named(file, ".got");
+	struct elf_symbols imports = elf_symbols_of(file, SHT_DYNSYM);
+	struct cursor cursor = cursor_at(elf_bytes_named(file, ".rela.dyn"), 0);
+	while (table && reading->slots.count && cursor_left(&cursor)) {
+		u64 slot = cursor_u64(&cursor);
+		u64 info = cursor_u64(&cursor);
+		u64 addend = cursor_u64(&cursor);
+		if (slot - table->address >= table->size || !id_map_remove(&reading->slots, slot))
+			continue;
+		struct function function = { 0 };
+		if (ELF64_R_TYPE(info) == R_X86_64_RELATIVE)
+			function = image_function_at(reading->state, addend);
+		else if (ELF64_R_SYM(info) && ELF64_R_SYM(info) < imports.count)
+			function.name = elf_symbols_get(&imports, ELF64_R_SYM(info)).name;
+		function.start = slot;
+		add_target(reading, slot, function);
+	}
 }
 
 static void note_place(void *context, size_t index, const struct resolution *resolution)
@@ -154,6 +180,8 @@ struct error *image_read_body(struct image *image, u64 start, const char *name, 
 
 	struct reading reading = { state, body };
 	struct error *error = disassemble(body, SYNTAX_NONE, note_instruction, &reading);
+	name_slots(&reading);
+	id_map_deinit(&reading.slots);
 	if (error)
 		body_deinit(body);
 	else

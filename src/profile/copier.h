@@ -15,8 +15,8 @@ struct profile_copier {
 void profile_copier_deinit(struct profile_copier *copier);
 /* Each returns the new id. */
 u32 profile_copy_string(struct profile_copier *copier, u32 string);
-u32 profile_copy_image(struct profile_copier *copier, u32 image);
-u32 profile_copy_function(struct profile_copier *copier, u32 function);
-u32 profile_copy_frame(struct profile_copier *copier, u32 frame);
-u32 profile_copy_stack(struct profile_copier *copier, u32 stack);
-u32 profile_copy_thread(struct profile_copier *copier, u32 thread);
+u32 profile_copy_image(struct profile_copier *copier, u32 id);
+u32 profile_copy_function(struct profile_copier *copier, u32 id);
+u32 profile_copy_frame(struct profile_copier *copier, u32 id);
+u32 profile_copy_stack(struct profile_copier *copier, u32 id);
+u32 profile_copy_thread(struct profile_copier *copier, u32 id);

@@ -349,7 +349,8 @@ void browser_serve(struct browser *browser, int milliseconds)
 void browser_run(struct browser *browser)
 {
 	browser_draw(browser);
-	/* The flame graph is built while the user reads, and not between keys that would undo it. */
+	/* The flame graph is built while the user reads, and not between keys that would undo it.
+	 */
 	for (bool is_idle = true; !browser->is_done;) {
 		if (is_idle && !browser->is_only_code)
 			flame_view_prepare(&browser->flame);
