@@ -30,7 +30,7 @@ def report(terminal, recording):
 
 
 def test_the_first_screen(report):
-    report.expect(r"cpu-clock  \(1 of 2\)  10 samples  kernel 20.0%  lost 0  whole stacks 100.0%",
+    report.expect(r"cpu-clock  \(1 of 2\)  10 samples  kernel 20.0%  lost 0$",
                   r"Self  Command  Shared Object +Symbol\n"
                   r"\+  60.00%  app +app +\[.\] scan\n"
                   r"\+  20.00%  logger +\[kernel.kallsyms\] +\[k\] sys_write\n")

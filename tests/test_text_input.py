@@ -186,3 +186,9 @@ def test_any_choice_of_perfs_fields(recordings, name, flags):
 def test_scrambled_text_never_crashes(pieces):
     result = export(SCRIPT + " ".join(pieces), status=None)
     assert result.returncode == 0 or "not a profile" in result.stderr
+
+
+def test_text_that_marks_no_cut_stack_is_not_called_whole():
+    Path("unnamed.txt").write_text("app 1/1 1.0: 1 cpu-clock:\n\t1234 [unknown] (/opt/app)\n\n")
+    notes = sear("report", "-i", "unnamed.txt").stderr
+    assert "0.0% named frames" in notes and "whole stacks" not in notes

@@ -119,6 +119,9 @@ void reading_print_gaps(const struct profile *profile)
 	bool is_unnamed = percent_of(verdict.named_frames, verdict.frames) < POOR_PERCENT;
 	/* sear's own recording ended with the verdict, and these two gaps show in every view. */
 	bool is_news = profile->origin != ORIGIN_SEAR && (is_cut || is_unnamed);
+	/* Text need not mark its cut stacks, so finding none proves nothing. */
+	if (profile->origin == ORIGIN_SCRIPT || profile->origin == ORIGIN_FOLDED)
+		verdict.has_stacks &= verdict.whole_stacks < verdict.samples;
 	AUTO_OUTPUT struct output notes = output_to(STDERR_FILENO, "standard error");
 	if (verdict.samples && (verdict.lost || verdict.throttles || is_news))
 		verdict_write(&verdict, "sear: ", &notes);

@@ -11,7 +11,11 @@ void browser_write_figures(struct output *out, const struct scene *scene,
 	output_format(out, "  kernel %.1f%%  lost %" PRIu64,
 		      percent_of(figures->kernel_weight, figures->all.weight),
 		      scene->profile->totals.items[scene->event].lost);
-	if (figures->has_stacks && figures->all.samples)
+	/* Text need not mark its cut stacks, so finding none proves nothing. */
+	enum profile_origin origin = scene->profile->origin;
+	bool is_known = (origin != ORIGIN_SCRIPT && origin != ORIGIN_FOLDED) ||
+			figures->whole_stacks < figures->all.samples;
+	if (figures->has_stacks && figures->all.samples && is_known)
 		output_format(out, "  whole stacks %.1f%%",
 			      percent_of(figures->whole_stacks, figures->all.samples));
 }
