@@ -96,6 +96,7 @@ def test_replay_repeats_cpu_time_sleeps_and_wakeups(waits):
 def test_an_ordinary_user_gets_the_switches(as_user):
     result = run(*as_user, "sched", "record", "--", "./waits", "compete")
     assert "recording the switches alone" in result.stderr
+    assert "wrote profile.sear" in result.stderr and "0 samples" not in result.stderr
     left = by_name(as_json("sched", "latency")["tasks"])["left"]
     assert left["runtime_ns"] >= 149 * MS and left["delay_ns"] > 100 * MS
 

@@ -73,7 +73,7 @@ struct error *record_preset_apply(const struct record_preset *preset,
 }
 
 static struct error *record_into(struct destination *destination, struct recording_options *options,
-				 struct invocation *call)
+				 struct invocation *call, bool takes_samples)
 {
 	const struct recording_hooks hooks = destination_hooks(destination);
 	CLEANUP(profile_deinit) struct profile profile;
@@ -83,7 +83,8 @@ static struct error *record_into(struct destination *destination, struct recordi
 	TRY(recording_run(options, call, &hooks, &profile, destination_sink(destination)));
 	if (options->quiet)
 		return NULL;
-	recording_print_verdict(&profile);
+	if (takes_samples)
+		recording_print_verdict(&profile);
 	console_say("wrote %s (%.1f KB)", destination->file.path,
 		    (double)destination_size(destination) / KIB);
 	return NULL;
@@ -95,5 +96,7 @@ struct error *record_preset_run(const struct record_preset *preset,
 	TRY(record_preset_apply(preset, &settings->recording, call));
 	CLEANUP(destination_deinit) struct destination destination;
 	TRY(destination_init(&destination, &settings->destination));
-	return record_into(&destination, &settings->recording, call);
+	bool takes_samples =
+		!preset->events || !*preset->events || !text_equal(*preset->events, "dummy");
+	return record_into(&destination, &settings->recording, call, takes_samples);
 }

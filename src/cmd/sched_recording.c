@@ -34,7 +34,6 @@ struct error *sched_record(const char *name, const char *const *more,
 		"recording the switches alone, without wakers, stacks or the delay after a wakeup: for those, use sudo");
 	error_destroy(error);
 	options->sampler.call_graph = CALL_GRAPH_NONE;
-	options->quiet = true;
 	return record_preset_run(
 		&(struct record_preset){ name, (const char *const[]){ "dummy", NULL } }, settings,
 		call);
