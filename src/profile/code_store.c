@@ -6,7 +6,7 @@
 
 /* The limit on the bytes of code grows with the recording, so that a short one stays small. */
 #define CODE_FOR_ANY_RECORDING (2 * KIB)
-#define CODE_FOR_EACH_SAMPLE 64
+#define CODE_FOR_EACH_SAMPLE 32
 #define MOST_CODE (512 * KIB)
 #define MOST_BODIES 256
 #define FEWEST_SAMPLES 5

@@ -8,6 +8,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -65,9 +66,6 @@ static int add_to_leaving(int character)
 		screen.leaving[length] = (char)character;
 	return character;
 }
-
-/* term.h declares it, beside hundreds of macros with names like `lines`. */
-extern int tputs(const char *, int, int (*)(int));
 
 static void prepare_leaving(void)
 {
@@ -138,9 +136,15 @@ static struct error *start_curses(int output_fd)
 	TRY(open_streams(output_fd));
 	setlocale(LC_CTYPE, "");
 	screen.is_unicode = text_equal(nl_langinfo(CODESET), "UTF-8");
+	/* newterm() leaks when it fails, so the name is tried first. */
+	bool is_usable = setupterm(NULL, screen.output_fd, &(int){ 0 }) == OK;
+	if (is_usable) {
+		is_usable = tigetstr("cup");
+		del_curterm(cur_term);
+	}
 	replace_handlers(SIG_DFL, restore_and_die);
-	screen.curses = newterm(NULL, screen.output, screen.input);
-	if (!screen.curses || !tigetstr("cup"))
+	screen.curses = is_usable ? newterm(NULL, screen.output, screen.input) : NULL;
+	if (!screen.curses)
 		return error_new("the terminal '%s' is unknown, or cannot move its cursor",
 				 getenv("TERM") ? getenv("TERM") : "");
 	return NULL;
