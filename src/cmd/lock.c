@@ -142,13 +142,15 @@ static struct error *show(struct invocation *call, struct layout layout)
 		return NULL;
 	}
 	if (!settings->recording.quiet && left_out && !settings->types.count)
-		console_say("%" PRIu64 " waits on condition variables, joins and the like are left "
+		console_say("%" PRIu64 " wait%s on condition variables, joins and the like %s left "
 			    "out; -Y '*' shows them",
-			    left_out);
-	if (!settings->recording.quiet && (profile.lost || locks.unfinished))
-		console_say("%" PRIu64 " events were lost, and %" PRIu64
-			    " waits were not seen to end",
-			    profile.lost, locks.unfinished);
+			    left_out, left_out == 1 ? "" : "s", left_out == 1 ? "is" : "are");
+	if (!settings->recording.quiet && profile.lost)
+		console_say("%" PRIu64 " event%s lost", profile.lost,
+			    profile.lost == 1 ? " was" : "s were");
+	if (!settings->recording.quiet && locks.unfinished)
+		console_say("%" PRIu64 " wait%s not seen to end", locks.unfinished,
+			    locks.unfinished == 1 ? " was" : "s were");
 	console_start_pager(call->out);
 	sheet_write(&sheet, call->out);
 	return NULL;
