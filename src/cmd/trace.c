@@ -43,10 +43,21 @@ static struct trace *trace_of(struct sink *sink)
 	return CONTAINER_OF(sink, struct trace, sink);
 }
 
+static struct error *check_recording(struct trace *trace, const struct profile *profile)
+{
+	const struct settings *settings = trace->settings;
+	if (!settings->input.paths.count || settings->faults ||
+	    syscall_tracer_saw_events(&trace->tracer, profile))
+		return NULL;
+	return error_hint(error_new("the recording has no system calls"),
+			  "make one with: sear trace record -- COMMAND");
+}
+
 static struct error *take_samples(struct sink *sink, struct profile *profile,
 				  const struct sample *samples, size_t count)
 {
 	struct trace *trace = trace_of(sink);
+	TRY(check_recording(trace, profile));
 	TRY(trace->tracer.sink.samples(&trace->tracer.sink, profile, samples, count));
 	sink->is_done = trace->tracer.sink.is_done;
 	return trace->lines.out->failure ? output_flush(trace->lines.out) : NULL;
@@ -174,10 +185,7 @@ static struct error *trace_file(struct trace *trace, struct invocation *call,
 	if (settings->no_calls)
 		trace->tracer.hooks.call = NULL;
 	TRY(reading_run(&reading, profile, &trace->sink));
-	if (!syscall_tracer_saw_events(&trace->tracer, profile) && !settings->faults)
-		return error_hint(error_new("the recording has no system calls"),
-				  "make one with: sear trace record -- COMMAND");
-	return NULL;
+	return check_recording(trace, profile);
 }
 
 static void trace_deinit(struct trace *trace)

@@ -40,13 +40,14 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 1000; i++)
 		syscall(SYS_getppid);
 	open_missing(7);
-	int file = open("made \"here\"\n", O_WRONLY | O_CREAT | O_CLOEXEC, 0640);
+	int file = open("made \"here\"", O_WRONLY | O_CREAT | O_CLOEXEC, 0640);
 	dup2(file, 40);
 	fsync(40);
 	close(40);
 	fsync(40);
 	signal(SIGUSR1, ignore);
 	kill(getpid(), SIGUSR1);
+	access("two\nlines", F_OK);
 	memfd_create("a constant", 0);
 	nap();
 	return 3;
