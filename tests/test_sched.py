@@ -39,6 +39,15 @@ def test_latency_of_two_threads_on_one_cpu(competing):
                                                task["switches"]]
 
 
+def test_a_perf_data_gives_the_same(competing):
+    """A pipe has none of sear's own names, so it is read as perf's files are."""
+    piped = sear("export", "--format", "perf", "-i", competing[0], "-o", "-", text=False).stdout
+    Path("piped.data").write_bytes(piped)
+    ours, theirs = [as_json("sched", "timehist", "-w", "--no-call-graph", "-i", path)
+                    for path in [competing[0], "piped.data"]]
+    assert ours == theirs and len(ours["events"]) > 10
+
+
 def test_latency_sorts_and_selects(competing):
     latency = ["sched", "latency", "-i", competing[0]]
     tasks = as_json(*latency, "-s", "runtime")["tasks"]

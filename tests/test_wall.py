@@ -121,6 +121,14 @@ def test_flame_and_top(waits, start):
                                "--duration", 0.5).stdout
 
 
+@pytest.mark.pipeline
+def test_waits_keep_their_stacks_when_top_renews_its_tables(build):
+    """A few hundred samples of this program fill the tables."""
+    table = sear("top", "--stdio", "--wall", "-F", 4000, "--duration", 1.5, "--sort", "comm,sym",
+                 "--comms", "restless", "--", build("restless.c")).stdout
+    assert re.search(r"% +restless +\[.] \[blocked]", table.rpartition("# Samples")[2])
+
+
 def test_perf_reads_it(waits, start):
     need_program("perf")
     sear("record", "--wall", "-o", "wall.data", "-p", start_stuck(start, waits).pid,

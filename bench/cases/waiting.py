@@ -31,7 +31,7 @@ def wall() -> Iterator[Row]:
     profilers: list[list[Word]] = [[], [SEAR, "record", "-q", "--"],
                                    [SEAR, "record", "-q", "--wall", "--"]]
     runs = [[own_seconds(*profiler, *command) for profiler in profilers] for _ in range(5)]
-    alone, plain, with_wall = map(statistics.median, zip(*runs))
+    alone, plain, with_wall = [statistics.median(times[i] for times in runs) for i in range(3)]
     yield Row(f"slowdown by --wall at {2 * ROUNDS / alone:,.0f} switches a second",
               f"{with_wall:.2f} s for {alone:.2f} s",
               f"record without it: {100 * (plain / alone - 1):.1f}%",

@@ -25,11 +25,11 @@ struct latency_row {
 
 typedef VECTOR(struct latency_row) latency_rows;
 
-void task_totals_add_step(totals_by_task *totals, const struct sched_step *step);
+void task_totals_add_step(totals_by_task *by_task, const struct sched_step *step);
 /* The kernel's own count where the recording has it: that leaves out interrupts and stolen time. */
 u64 task_totals_runtime(const struct schedule *schedule, const struct task_totals *totals);
 
 /* `keys` is a list of max, avg, switch, runtime and pid; check it first. */
 MUST_USE struct error *latency_check_keys(const text_vector *keys);
-void latency_list(const struct schedule *schedule, const totals_by_task *totals, bool merges_names,
+void latency_list(const struct schedule *schedule, const totals_by_task *by_task, bool merges_names,
 		  const text_vector *keys, latency_rows *rows);

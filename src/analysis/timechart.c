@@ -220,13 +220,20 @@ static void list_lane(const struct timechart *chart, enum lane_kind kind, size_t
 		vector_push(lanes, lane);
 }
 
+/* A recording of some tasks also names those that they wake or yield to, but does not follow them.
+ */
+static bool is_outsider(const struct schedule *schedule, u32 task)
+{
+	return schedule->gaps && !schedule->tasks.items[task].last_stop;
+}
+
 static size_t choose_tasks(const struct timechart *chart, const struct schedule *schedule,
 			   const struct lane_choice *choice, lane_list *lanes)
 {
 	AUTO_VECTOR VECTOR(struct keyed) tasks = { 0 };
 	for (size_t id = 1; id < schedule->tasks.count; id++)
 		if ((find_lane(chart, LANE_TASK, id) || find_lane(chart, LANE_IO, id)) &&
-		    is_named(choice->processes, schedule, id))
+		    !is_outsider(schedule, id) && is_named(choice->processes, schedule, id))
 			vector_push(&tasks, (struct keyed){ ~busy_time(chart, id), id });
 	sort_keyed(tasks.items, tasks.count);
 	size_t count =

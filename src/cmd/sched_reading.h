@@ -42,4 +42,4 @@ void sched_reading_deinit(struct sched_reading *reading);
 MUST_USE struct error *sched_reading_run(struct sched_reading *reading);
 /* The same, and an error if the recording has no switches. */
 MUST_USE struct error *sched_reading_run_switches(struct sched_reading *reading);
-bool sched_reading_has_task(const struct sched_reading *reading, u32 task);
+bool sched_reading_has_task(const struct sched_reading *reading, u32 id);
