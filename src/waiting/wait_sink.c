@@ -75,11 +75,12 @@ static struct error *take_samples(struct sink *sink, struct profile *profile,
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
 		bool is_evidence = sample->event == waits->plan->event && !sample->weight;
 		struct waiter *waiter = waiter_of(waits, profile, sample->thread);
+		bool is_surplus = false;
 		if (is_evidence && waiter)
 			waiter_note_wait_stack(waiter, sample->stack);
 		else if (waiter && sample->event == 0 && !sample->payload)
-			waiter_note_cpu_sample(waiter, sample->stack, sample->time);
-		if (is_evidence)
+			is_surplus = !waiter_note_cpu_sample(waiter, sample->stack, sample->time);
+		if (is_evidence || (is_surplus && waits->plan->is_wall))
 			continue;
 		vector_push(&waits->held, (struct held){ true, .sample = *sample });
 		if (sample->payload)

@@ -43,8 +43,9 @@ static void count_waiting(struct waiter *waiter, u64 until, u64 now, u64 end)
 static void count_running(struct waiter *waiter, u64 until)
 {
 	const s64 period = (s64)waiter->period;
-	for (waiter->unsampled += (s64)(until - waiter->counted_until);
-	     waiter->unsampled >= 2 * period; waiter->unsampled -= period) {
+	waiter->unsampled += (s64)(until - waiter->counted_until);
+	for (; waiter->counts_kernel_time && waiter->unsampled >= 2 * period;
+	     waiter->unsampled -= period) {
 		u64 time =
 			MAX(until - (u64)(waiter->unsampled - 2 * period), waiter->counted_until);
 		vector_push(&waiter->ticks, (struct tick){ time, .kind = TICK_IN_KERNEL });
@@ -57,7 +58,7 @@ static void count_until(struct waiter *waiter, u64 until, u64 now, u64 end)
 		return;
 	if (waiter->state == WAITER_BLOCKED || waiter->state == WAITER_PREEMPTED)
 		count_waiting(waiter, until, now, end);
-	else if (waiter->state == WAITER_RUNNING && waiter->counts_kernel_time)
+	else if (waiter->state == WAITER_RUNNING)
 		count_running(waiter, until);
 	waiter->counted_until = until;
 }
@@ -99,16 +100,20 @@ void waiter_note_wait_stack(struct waiter *waiter, u32 stack)
 	*(waiter->state == WAITER_BLOCKED ? &waiter->own_stack : &waiter->next_stack) = stack;
 }
 
-void waiter_note_cpu_sample(struct waiter *waiter, u32 stack, u64 time)
+bool waiter_note_cpu_sample(struct waiter *waiter, u32 stack, u64 time)
 {
-	if (waiter->state != WAITER_RUNNING)
-		waiter_switch(waiter, WAITER_RUNNING, time);
-	waiter->last_running = stack;
 	const s64 period = (s64)waiter->period;
-	waiter->unsampled =
-		MAX(waiter->unsampled - period,
-		    -MOST_CARRIED * period - (s64)(time - MIN(time, waiter->counted_until)));
+	if (waiter->state != WAITER_RUNNING) {
+		waiter_switch(waiter, WAITER_RUNNING, time);
+		waiter->unsampled = MAX(waiter->unsampled, 0);
+	}
+	waiter->last_running = stack;
+	waiter->unsampled -= period;
 	count_until(waiter, time, time, time);
+	if (waiter->unsampled >= -MOST_CARRIED * period || waiter->state == WAITER_EXITED)
+		return true;
+	waiter->unsampled += period;
+	return false;
 }
 
 /*

@@ -55,7 +55,11 @@ void waiter_deinit(struct waiter *waiter);
 void waiter_switch(struct waiter *waiter, enum waiter_state state, u64 time);
 /* Where it is blocked, or is about to leave the CPU. */
 void waiter_note_wait_stack(struct waiter *waiter, u32 stack);
-void waiter_note_cpu_sample(struct waiter *waiter, u32 stack, u64 time);
+/*
+ * False if it has more samples than time on the CPU. The timer runs on through a switch, which
+ * counts as waiting too, and at 100,000 switches a second that is several percent.
+ */
+bool waiter_note_cpu_sample(struct waiter *waiter, u32 stack, u64 time);
 void waiter_note_run_delay(struct waiter *waiter, u64 total, u64 time);
 /* Makes the ticks up to `horizon` final, and returns their number. The caller removes them. */
 size_t waiter_settle(struct waiter *waiter, u64 horizon, u64 now);
