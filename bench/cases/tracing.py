@@ -1,0 +1,70 @@
+"""trace, lock, kmem and mem: reading perf's own recordings, and what tracing costs a program."""
+import os
+import re
+import statistics
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from bench import inputs
+from bench.harness import SEAR, Row, Unavailable, Word, case, duration, measure, run, speedup
+
+# perf needs tracefs mounted; this keeps the mount from everyone else.
+WITH_TRACEFS = ["unshare", "-m", "sh", "-c",
+                'mount -t tracefs nodev /sys/kernel/tracing 2>/dev/null; exec "$@"', "sh"]
+MESSAGING = ["bench", "sched", "messaging", "-g", "4", "-l"]
+
+
+def copy_bytes(count: int) -> list[Word]:
+    return ["env", "LC_ALL=C", "dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={count}"]
+
+
+def perf_as_root() -> Path:
+    if os.geteuid():
+        raise Unavailable("root, for tracepoints")
+    return inputs.program("perf")
+
+
+def compare(what: str, record: Sequence[Word], workload: Sequence[Word], group: str,
+            words: Sequence[Word]) -> Row:
+    perf = perf_as_root()
+    path = inputs.cached(f"{group}.data", lambda target: run(
+        *WITH_TRACEFS, perf, *record, "-m", "64M", "-o", target, "--", *workload))
+    return speedup(f"{what}, {path.stat().st_size >> 20} MB",
+                   measure(SEAR, group, "-i", path, *words), "perf",
+                   measure(perf, group, "-i", path, *words), at_least=3)
+
+
+@case("analyses")
+def analyses() -> Iterator[Row]:
+    perf = perf_as_root()
+    calls = copy_bytes(250_000)
+    yield compare("trace -s", ["trace", "record"], calls, "trace", ["-s"])
+    yield compare("lock contention", ["lock", "record"], [perf, *MESSAGING, 3000], "lock",
+                  ["contention"])
+    yield compare("kmem stat --caller", ["kmem", "record"], [perf, *MESSAGING, 100], "kmem",
+                  ["--caller", "stat"])
+    yield compare("mem report, of page faults", ["record", "-e", "page-faults", "-c", 1, "-d"],
+                  ["sh", "-c", "for i in $(seq 2000); do ls / >/dev/null; done"], "mem",
+                  ["report", "--stdio"])
+
+
+def seconds_of_dd(count: int, *tracer: Word) -> float:
+    """By dd's own clock, which leaves out the tracer's start and its summary."""
+    found = re.search(r"copied, ([\d.e-]+) s", run(*tracer, *copy_bytes(count)).stderr)
+    assert found
+    return float(found[1])
+
+
+@case("trace")
+def trace_overhead() -> Iterator[Row]:
+    # On some kernels `perf trace` slows dd a hundredfold, so the runs are short.
+    count, strace_count = 20_000, 5_000
+    tracers: list[list[Word]] = [[], [SEAR, "trace", "-s"],
+                                 [*WITH_TRACEFS, perf_as_root(), "trace", "-s"]]
+    rounds = [[seconds_of_dd(count, *tracer) for tracer in tracers] for _ in range(3)]
+    alone, sear, perf = [statistics.median(column) for column in zip(*rounds)]
+    yield Row(f"dd bs=1 ({duration(alone)} alone) under trace -s", f"{sear / alone:.2f}x slower",
+              f"perf: {perf / alone:.2f}x slower", sear / perf, at_most=1)
+    strace = seconds_of_dd(strace_count, inputs.program("strace"), "-c") * count / strace_count
+    yield Row("the same beside strace -c", f"{sear / alone:.2f}x slower",
+              f"strace: {strace / alone:.0f}x slower", sear / strace)
