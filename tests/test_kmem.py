@@ -13,7 +13,9 @@ PAGE = 4096
 def recording(build, tmp_path_factory):
     need_root()
     path = tmp_path_factory.mktemp("kmem") / "kmem.sear"
-    sear("kmem", "--slab", "--page", "record", "-g", "-o", path, build("known_memory.c"))
+    sear("kmem", "--slab", "--page", "record", "-g", "-m", "32M", "-o", path,
+         build("known_memory.c"))
+    assert stat(path)["lost"] == 0
     return path
 
 

@@ -39,70 +39,69 @@ void allocated_add(struct allocated *sum, const struct allocated *more)
 	sum->ping_pongs += more->ping_pongs;
 }
 
-static void change_totals(struct allocator_log *log, struct allocation *allocation,
-			  const struct allocated *change)
+static inline void change_totals(struct allocator_log *log, u64 address, u32 site,
+				 const struct allocated *change)
 {
-	allocated_add(&allocation->all, change);
-	allocated_add(vector_at(&log->by_site, allocation->site), change);
+	allocated_add(vector_at(&log->by_site, site), change);
 	allocated_add(&log->all, change);
+	if (!log->totals_addresses)
+		return;
+	bool is_new = false;
+	u32 *index = id_map_insert(&log->address_indexes, address, &is_new);
+	if (is_new)
+		*index = log->addresses.count;
+	struct address_total *total = vector_at(&log->addresses, *index);
+	total->address = address;
+	total->site = site;
+	allocated_add(&total->all, change);
 }
 
-static void end_life(struct allocator_log *log, struct allocation *allocation, bool is_ping_pong)
+static void end_life(struct allocator_log *log, u64 address, struct allocation *allocation,
+		     bool is_ping_pong)
 {
 	if (allocation->is_live)
-		change_totals(log, allocation,
+		change_totals(log, address, allocation->site,
 			      &(struct allocated){ .live_count = -1,
-						   .live_size = -allocation->size,
-						   .live_requested = -allocation->requested,
+						   .live_size = -(u64)allocation->size,
+						   .live_requested = -(u64)allocation->requested,
 						   .ping_pongs = is_ping_pong });
 	allocation->is_live = false;
 }
 
-static void note_allocation(struct allocator_log *log, const struct group_total *site,
+static void note_allocation(struct allocator_log *log, const struct group_total *site, u64 address,
 			    struct allocation made)
 {
-	bool is_new = false;
-	u32 *index = id_map_insert(&log->address_indexes, made.address, &is_new);
-	if (is_new)
-		*index = log->addresses.count;
-	struct allocation *allocation = vector_at(&log->addresses, *index);
+	struct allocation *allocation = allocation_map_insert(&log->latest, address, NULL);
 	/* If it is handed out again, something outside the recording has freed it. */
-	end_life(log, allocation, false);
-	made.all = allocation->all;
+	end_life(log, address, allocation, false);
 	made.site = site - log->sites.groups.items;
 	*allocation = made;
-	change_totals(log, allocation,
+	change_totals(log, address, made.site,
 		      &(struct allocated){ 1, made.size, made.requested, made.is_live,
 					   made.is_live ? made.size : 0,
 					   made.is_live ? made.requested : 0 });
 }
 
-static struct allocation *find_allocation(const struct allocator_log *log, u64 address)
-{
-	const u32 *index = id_map_find(&log->address_indexes, address);
-	return index ? &log->addresses.items[*index] : NULL;
-}
-
 /* As in perf, an address keeps its size: a slab's objects are all alike. */
 static void note_slab_free(struct allocator_log *log, u64 address, s32 cpu)
 {
-	struct allocation *allocation = find_allocation(log, address);
+	struct allocation *allocation = allocation_map_find(&log->latest, address);
 	log->foreign_frees += !allocation && address > ZERO_SIZE_POINTER;
 	if (!allocation)
 		return;
 	log->frees++;
 	log->freed += allocation->size;
-	end_life(log, allocation, allocation->cpu != cpu);
+	end_life(log, address, allocation, allocation->cpu != cpu);
 }
 
 static void note_page_free(struct allocator_log *log, u64 frame, u64 pages, s32 cpu)
 {
-	struct allocation *allocation = find_allocation(log, frame);
+	struct allocation *allocation = allocation_map_find(&log->latest, frame);
 	bool is_known = allocation && allocation->is_live;
 	*(is_known ? &log->frees : &log->foreign_frees) += 1;
 	*(is_known ? &log->freed : &log->foreign_freed) += pages;
 	if (is_known)
-		end_life(log, allocation, allocation->cpu != cpu);
+		end_life(log, frame, allocation, allocation->cpu != cpu);
 }
 
 /* The bits change from one kernel to the next, so the tracepoint's own format names them. */
@@ -132,9 +131,10 @@ static void take_sample(struct allocations *allocations, struct profile *profile
 	u64 pages = UINT64_C(1) << order;
 	if (role == ROLE_SLAB) {
 		slab->failures += !fields[0];
-		note_allocation(slab, GROUP_AT(&slab->sites, sample->stack, fields[1]),
-				(struct allocation){ fields[0], .size = fields[3],
-						     .requested = fields[2], .cpu = sample->cpu,
+		note_allocation(slab, GROUP_AT(&slab->sites, sample->stack, fields[1]), fields[0],
+				(struct allocation){ .size = fields[3],
+						     .requested = fields[2],
+						     .cpu = (s16)sample->cpu,
 						     .is_live = fields[0] > ZERO_SIZE_POINTER });
 	} else if (role == ROLE_SLAB_FREE) {
 		note_slab_free(slab, fields[0], sample->cpu);
@@ -146,8 +146,11 @@ static void take_sample(struct allocations *allocations, struct profile *profile
 		u32 flags = flags_text(allocations, profile, sample, fields[3]);
 		note_allocation(page,
 				GROUP_AT(&page->sites, sample->stack, order, fields[2], flags),
-				(struct allocation){ fields[0], .size = pages, .requested = pages,
-						     .cpu = sample->cpu, .is_live = true });
+				fields[0],
+				(struct allocation){ .size = pages,
+						     .requested = pages,
+						     .cpu = (s16)sample->cpu,
+						     .is_live = true });
 	}
 }
 
@@ -171,6 +174,7 @@ void allocations_deinit(struct allocations *allocations)
 		struct allocator_log *log = &allocations->logs[i];
 		grouping_deinit(&log->sites);
 		vector_deinit(&log->by_site);
+		allocation_map_deinit(&log->latest);
 		vector_deinit(&log->addresses);
 		id_map_deinit(&log->address_indexes);
 	}

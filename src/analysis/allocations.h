@@ -25,20 +25,29 @@ enum {
 	SITE_FLAGS, /* a string of the profile */
 };
 
-/* An address or a page frame, and the last allocation that had it. */
+/* The last allocation at an address or a page frame. Most lookups miss the cache, so it is small.
+ */
 struct allocation {
+	u32 size, requested;
+	u32 site;
+	s16 cpu;
+	bool is_live;
+};
+
+DEFINE_HASH_MAP(allocation_map, u64, struct allocation, hash_u64, equal_u64);
+
+struct address_total {
 	u64 address;
 	struct allocated all;
-	u64 size, requested;
-	u32 site;
-	s32 cpu;
-	bool is_live;
+	u32 site; /* the last */
 };
 
 struct allocator_log {
 	struct grouping sites;
 	VECTOR(struct allocated) by_site;
-	VECTOR(struct allocation) addresses;
+	struct allocation_map latest;
+	bool totals_addresses; /* may be set before reading, to fill the next two */
+	VECTOR(struct address_total) addresses;
 	struct id_map address_indexes;
 	struct allocated all;
 	u64 frees, freed; /* of addresses that the recording saw allocated at some time */

@@ -6,6 +6,9 @@
 #include "os/tracefs.h"
 #include "view/kmem_report.h"
 
+/* Allocations come in bursts, and with whole copies of the stack those would overflow a ring. */
+#define USUAL_STACK_COPY (16 * KIB)
+
 struct allocators {
 	bool are_chosen[ALLOCATOR_COUNT];
 };
@@ -63,6 +66,8 @@ static struct error *run_record(struct invocation *call)
 	struct record_allocators *settings = call->settings;
 	bool *chosen = settings->allocators.are_chosen;
 	chosen[SLAB_ALLOCATOR] |= !chosen[PAGE_ALLOCATOR];
+	struct sampler_options *sampler = &settings->record.recording.sampler;
+	sampler->stack_copy = sampler->stack_copy ? sampler->stack_copy : USUAL_STACK_COPY;
 	settings->record.recording.add_events = add_events;
 	settings->record.recording.add_events_context = settings;
 	return record_preset_run(
@@ -104,9 +109,13 @@ static struct error *run_stat(struct invocation *call)
 	profile_init(&profile);
 	CLEANUP(allocations_deinit) struct allocations allocations;
 	allocations_init(&allocations);
+	for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
+		allocations.logs[i].totals_addresses = style->by_address;
 	allocations.sink.ignores_stacks =
 		!style->by_stack && (!(style->by_caller || style->by_address) ||
 				     (chosen[SLAB_ALLOCATOR] && !chosen[PAGE_ALLOCATOR]));
+	settings->reading.input.only_fields =
+		!style->by_stack && !filter_tests_code(&settings->reading.filter);
 	TRY(reading_run(&settings->reading, &profile, &allocations.sink));
 	TRY(settle_allocators(chosen, &allocations, &profile));
 	if (profile.lost)

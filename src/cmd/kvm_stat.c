@@ -44,7 +44,8 @@ static struct error *run_record(struct invocation *call)
 
 static struct error *run_report(struct invocation *call)
 {
-	const struct settings *settings = call->settings;
+	struct settings *settings = call->settings;
+	settings->reading.input.only_fields = true;
 	TRY(vm_exit_report_check(settings->key));
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);

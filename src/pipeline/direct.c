@@ -15,20 +15,47 @@ bool direct_suits(const struct source *source, const struct sink *sink)
 	return true;
 }
 
-static struct error *deliver_sample(const struct interner *interner,
+/* The kernel functions that fields point to, such as call_site, still get frames. */
+struct pointed_code {
+	VECTOR(struct code_fields) by_event;
+	struct id_map seen; /* addresses */
+};
+
+static void pointed_code_deinit(struct pointed_code *code)
+{
+	vector_deinit(&code->by_event);
+	id_map_deinit(&code->seen);
+}
+
+static void add_frame(struct interner *interner, struct pointed_code *code,
+		      const struct address_space *kernel, u64 address)
+{
+	bool is_new = false;
+	id_map_insert(&code->seen, address, &is_new);
+	const struct mapping *mapping = is_new ? space_find(kernel, address) : NULL;
+	if (mapping)
+		frame_namer_add(&interner->namer, mapping->image->id, address - mapping->bias,
+				CODE_KERNEL, false);
+}
+
+static struct error *deliver_sample(struct interner *interner, struct pointed_code *code,
 				    const struct perf_event_attr *attr, const struct record *record,
-				    u32 row)
+				    const struct model_effect *effect)
 {
 	struct sample_extras extras;
 	struct payload payload;
-	struct sample sample = { record->time, record->sample.period, interner->threads.items[row],
-				 .cpu = record->cpu,
+	struct sample sample = { record->time, record->sample.period,
+				 interner->threads.items[effect->row], .cpu = record->cpu,
 				 .event = interner->events.items[record->event] };
 	if (attr->sample_type & SAMPLE_DETAIL_BITS) {
 		decode_details(attr, record->raw, &extras);
 		payload = (struct payload){ extras.address, extras.physical_address, extras.weight,
 					    extras.data_source, extras.raw };
 		sample.payload = &payload;
+		const struct code_fields *fields = &code->by_event.items[record->event];
+		for (size_t i = 0; i < fields->count; i++)
+			add_frame(interner, code, effect->kernel,
+				  code_fields_read(fields, i, extras.raw));
 	}
 	return profile_deliver(interner->profile, interner->sink, &sample, 1);
 }
@@ -37,6 +64,9 @@ static struct error *deliver_sample(const struct interner *interner,
 static struct error *read_all(struct source *source, struct model *model, struct interner *interner,
 			      struct batch *batch)
 {
+	CLEANUP(pointed_code_deinit) struct pointed_code code = { 0 };
+	vector_each(event, &source->events)
+		vector_push(&code.by_event, code_fields_find(event));
 	while (!interner->sink->is_done) {
 		struct record record;
 		TRY(source->next(source, &record));
@@ -52,8 +82,9 @@ static struct error *read_all(struct source *source, struct model *model, struct
 			batch_clear(batch);
 		}
 		if (record.kind == RECORD_SAMPLE)
-			TRY(deliver_sample(interner, &source->events.items[record.event].attr,
-					   &record, effect.row));
+			TRY(deliver_sample(interner, &code,
+					   &source->events.items[record.event].attr, &record,
+					   &effect));
 	}
 	return NULL;
 }
@@ -68,6 +99,7 @@ struct error *direct_run(struct source *source, const struct naming_options *nam
 	facts_add_all(&profile->facts, &source->facts);
 	interner_init(&interner, source, images, profile, sink);
 	struct error *error = read_all(source, model, &interner, batch);
+	frame_namer_run(&interner.namer);
 	facts_add_all(&profile->facts, &source->facts);
 	interner_deinit(&interner);
 	batch_destroy(batch);
