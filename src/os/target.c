@@ -7,14 +7,6 @@
 #include "base/text.h"
 #include "os/proc.h"
 
-void target_deinit(struct target *target)
-{
-	vector_deinit(&target->pids);
-	vector_deinit(&target->tids);
-	vector_deinit(&target->cpus);
-	text_vector_deinit(&target->cgroups);
-}
-
 static bool names_threads(const struct target *target)
 {
 	return target->pids.count || target->tids.count || target->user;

@@ -40,7 +40,6 @@ struct resolved_target {
 	bool is_per_cpu; /* whole CPUs or cgroups, not threads */
 };
 
-void target_deinit(struct target *target);
 /* Whether it names anything other than a command. */
 bool target_is_running(const struct target *target);
 
