@@ -75,8 +75,8 @@ def test_the_whole_machine_is_traced_without_sear_itself(machine):
 def test_lock_and_kmem_on_this_kernel(machine):
     waits = as_json("lock", "contention", "-i", machine.folder / "lock.sear")["entries"]
     assert only(waits, type="mutex:user")["caller"].startswith("update_ledger")
-    callers = as_json("kmem", "stat", "--caller", "-i", machine.folder / "kmem.sear")
-    assert [row["hit"] for row in callers["slab"]["callers"] if "eventfd" in row["callsite"]] == [50]
+    slab = as_json("kmem", "stat", "--caller", "-i", machine.folder / "kmem.sear")["slab"]
+    assert [row["hit"] for row in slab["callers"] if "eventfd" in row["callsite"]] == [50]
 
 
 def exits(machine, *flags):

@@ -100,7 +100,7 @@ def test_call_graph_names_the_code(program):
 def test_page_faults_name_code_and_data(build):
     need_root()
     lines = json_lines(sear("trace", "-F", "min", "-S", "--json", "-o", "-",
-                              build("known_memory.c")).stdout)
+                            build("known_memory.c")).stdout)
     touched = [line for line in lines if line.get("data_symbol") == "big_table"]
     assert [line["symbol"] for line in touched].count("touch") == 300
     assert lines[-1]["threads"][0]["minor_faults"] == len(lines) - 1

@@ -55,7 +55,7 @@ def seconds_of_dd(count: int, *tracer: Word) -> float:
     return float(found[1])
 
 
-@case("trace")
+@case("trace-overhead")
 def trace_overhead() -> Iterator[Row]:
     # On some kernels `perf trace` slows dd a hundredfold, so the runs are short.
     count, strace_count = 20_000, 5_000

@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 	fsync(40);
 	signal(SIGUSR1, ignore);
 	kill(getpid(), SIGUSR1);
-	access("two\nlines", F_OK);
+	(void)access("two\nlines", F_OK);
 	memfd_create("a constant", 0);
 	nap();
 	return 3;
