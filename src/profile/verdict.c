@@ -82,7 +82,7 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			start);
 	case TRUNCATED_COPY_SHORT:
 		return text_format(
-			"%s end at a stack page that was never touched, where the kernel stops copying: build with -fstack-clash-protection, which touches each",
+			"%s end at a stack page that was never touched, where the kernel stops copying: in your own code, -fstack-clash-protection touches each",
 			start);
 	case TRUNCATED_NO_TABLES:
 		if (profile->images.items[gap->image].kind == IMAGE_ANONYMOUS)
@@ -98,7 +98,7 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			start, image);
 	case TRUNCATED_CHAIN:
 		return text_format(
-			"%s end early, for want of frame pointers: 'sear record' without --call-graph fp needs none",
+			"%s end early, for want of frame pointers: record with sear's --call-graph dwarf, which needs none",
 			start);
 	case TRUNCATED_BRANCHES:
 		return text_format(
