@@ -25,9 +25,9 @@ LINES = {
     "mem memset -f default -l 1000": BANDWIDTH,
     "futex hash -r 1": RATE,
     "futex lock-pi -r 1": RATE,
-    "-r 2 futex wake -t 64": LATENCY,
-    "-r 2 futex wake-parallel -t 64 -w 2": LATENCY,
-    "-r 2 futex requeue -t 64": LATENCY,
+    "-r 10 futex wake -t 64": LATENCY,
+    "-r 10 futex wake-parallel -t 64 -w 2": LATENCY,
+    "-r 10 futex requeue -t 64": LATENCY,
     "epoll wait -r 1": RATE,
     "epoll ctl -r 1": RATE,
 }

@@ -62,7 +62,7 @@ def overhead() -> Iterator[Row]:
         [SEAR, *flags, "-o", "deep.sear", "--", *program],
         [inputs.program("perf"), *flags, "--call-graph", "dwarf", "-o", "deep.data", "--",
          *program],
-    ], rounds=5))
+    ], rounds=11))
     yield Row("CPU of recorder and program at 999 Hz, over the bare program's",
               f"{sear:.2f} s over {bare:.2f} s", f"perf with DWARF: {perf / bare:.2f}x",
               sear / bare, at_most=1.05)
