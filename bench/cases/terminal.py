@@ -73,15 +73,15 @@ def top() -> Iterator[Row]:
 @case("top-memory")
 def memory() -> Iterator[Row]:
     heaps = []
-    argv = [str(SEAR), "top", "--json", "-d", "0.1", "--iterations", "151", build("restless")]
+    argv = [str(SEAR), "top", "--json", "-d", "0.1", "--iterations", "451", build("restless")]
     with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
         assert process.stdout
-        for _ in range(150):
+        for _ in range(450):
             json.loads(process.stdout.readline())
             status = Path(f"/proc/{process.pid}/status").read_text()
             heaps.append(int(re.findall(r"RssAnon:\s+(\d+)", status)[0]) / 1000)
         process.communicate()
-    early, late = max(heaps[50:100]), max(heaps[100:])
+    early, late = max(heaps[150:300]), max(heaps[300:])
     yield Row("top's heap among short processes with new stacks: last third over second",
               f"{late:.0f} MB over {early:.0f} MB", "", late / early, at_most=1.2)
 
