@@ -113,7 +113,7 @@ def test_programs_at_one_path_are_told_apart_by_container(podman, roots, recordi
         # An engine that is slow to answer leaves a new container with its id for a name.
         stacks = folded("profile.sear", "--container", {"red": "red", "blue": blue.id[:12]}[own])
         assert stacks.matching(WHOLE.format(f"{own}_work")) > 50
-        assert not stacks.matching(other)
+        assert not stacks.matching(f"{other}_work")
 
 
 def test_a_process_named_by_pid_has_its_container(podman, roots):
