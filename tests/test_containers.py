@@ -10,7 +10,7 @@ import pytest
 
 from containers import remove_cgroups, wait_until
 from counting import GETPGID, stat_rows, value_of
-from support import AS_NOBODY, SANITIZER, SEAR, folded, need, need_root, profile, run, sear
+from support import AS_NOBODY, SEAR, folded, need, need_root, profile, run, sear
 
 WHOLE = r"^app;_start;.*;main;{}\b"
 
@@ -205,9 +205,8 @@ def test_podmans_names_need_no_socket(podman, roots):
     assert containers_of() == {"red"}
 
 
+@pytest.mark.unsanitized  # reports would be lost in the container
 def test_sear_inside_a_container(podman, roots, build):
-    if SANITIZER:
-        pytest.skip("a sanitizer's reports would be lost in the container")
     root = podman.root({"/sear": Path(SEAR), "/app": build("tenant.c")})
     denied = podman.run(root, "sleep", "600").exec("/sear", "record", "/app", "9", status=1)
     assert "--cap-add PERFMON" in denied.stderr

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (AS_NOBODY, SANITIZER, SEAR, folded, need_root, need_sampling, profile, run,
-                     sear, wait_until)
+from support import (AS_NOBODY, SEAR, folded, need_root, need_sampling, profile, run, sear,
+                     wait_until)
 
 
 @pytest.fixture(autouse=True)
@@ -274,7 +274,7 @@ class TestOrdinaryUser:
         result = run(*as_nobody, "record", "-p", service().pid, status=1)
         assert "belongs to another user" in result.stderr
 
-    @pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer needs descriptors of its own")
+    @pytest.mark.unsanitized  # a sanitizer needs descriptors of its own
     def test_too_few_descriptors(self, as_nobody):
         result = run("prlimit", "--nofile=13:13", *as_nobody, "record", "true", status=1)
         assert "prlimit --nofile" in result.stderr
