@@ -17,6 +17,8 @@ SEAR = str(Path(os.environ.get("SEAR", ROOT / "build" / "sear")).resolve())
 SANITIZER = os.environ.get("SEAR_SANITIZER")
 # Programs that Debian lacks, one folder each; `./dev test` installs them.
 TOOLS = Path(os.environ.get("SEAR_DEV_CACHE", Path.home() / ".cache" / "sear-dev"))
+# New kernels refuse an ordinary user's perf its stacks unless it leaves the kernel's out.
+PERF_STACK_FLAGS = [] if os.geteuid() == 0 else ["--user-callchains"]
 AS_NOBODY = ["setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups"]
 
 

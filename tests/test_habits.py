@@ -122,7 +122,10 @@ def test_a_page_faults_address_is_named(build, recorder):
     line = ["record", "-N", "-e", "page-faults:u", "-c", 1, "-d", "-o", "faults", "./touch_pages"]
     if recorder == "perf":
         need_program("perf")
-    sear(*line) if recorder == "sear" else run("perf", *line)
+        run("perf", *line)
+    else:
+        # A burst of stack copies would overflow an ordinary user's ring.
+        sear(line[0], "--call-graph", "none", *line[1:])
     show = ["script", "-i", "faults", "-G", "-F", "addr,ip,sym,symoff,dso"]
     named = [row for row in sear(*show).stdout.splitlines() if " pages+" in row]
     assert any(re.search(r" pages\+0x8000 \(.*/touch_pages\) +\w+ main\+", row) for row in named)

@@ -5,7 +5,8 @@ import shlex
 import pytest
 
 from recordings import entries, rows
-from support import CORPUS, PROGRAMS, need_corpus, need_program, need_root, run, sear
+from support import (CORPUS, PERF_STACK_FLAGS, PROGRAMS, need_corpus, need_program, need_root, run,
+                     sear)
 
 OWN_FUNCTIONS = {"main", "outer", "middle", "leaf", "recurse"}
 RECORDINGS = {
@@ -26,7 +27,8 @@ def recorded(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("perf")
     program = build("call_paths.c", "-g", "-fno-omit-frame-pointer")
     for name, flags in RECORDINGS.items():
-        perf("record", "-N", "--no-bpf-event", "-F", 499, *flags, "-o", folder / name, program)
+        perf("record", "-N", "--no-bpf-event", "-F", 499, *PERF_STACK_FLAGS, *flags, "-o",
+             folder / name, program)
     return folder
 
 

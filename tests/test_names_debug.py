@@ -295,8 +295,12 @@ class TestDebuginfod:
         record_file("stripped", symbols(split)["outer"], layout=split)
         main, terminal = os.openpty()
         run("sh", "-c", f'"$0" export --format folded 2>/dev/fd/{terminal}', SEAR,
-            pass_fds=[terminal])
-        assert b"downloading symbols for stripped" in os.read(main, 65536)
+            pass_fds=[terminal], env={**os.environ, "TERM": "xterm"})
+        os.write(terminal, b"the end")
+        shown = b""
+        while b"the end" not in shown:
+            shown += os.read(main, 65536)
+        assert b"downloading symbols for stripped" in shown
         os.close(main)
         os.close(terminal)
         assert "outer;middle;inner" in read_stacks()

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from support import (AS_NOBODY, SEAR, folded, need_root, need_sampling, profile, run, sear,
-                     wait_until)
+from support import SEAR, folded, need_root, need_sampling, profile, run, sear, wait_until
+
+# Locked memory is counted by user, so no test that runs beside these may share theirs.
+AS_LONE_USER = ["setpriv", "--reuid", "65533", "--regid", "65533", "--clear-groups"]
 
 
 @pytest.fixture(autouse=True)
@@ -243,7 +245,7 @@ class TestFailures:
 
 class TestOrdinaryUser:
     @pytest.fixture
-    def as_nobody(self, build, tmp_path_factory, monkeypatch):
+    def as_user(self, build, tmp_path_factory, monkeypatch):
         """Copies of sear and a program, in a folder that the user may write to."""
         need_root()
         if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
@@ -253,28 +255,28 @@ class TestOrdinaryUser:
         shutil.copy(SEAR, folder / "sear")
         shutil.copy(build("split.c"), folder)
         monkeypatch.chdir(folder)
-        yield [*AS_NOBODY, "./sear"]
+        yield [*AS_LONE_USER, "./sear"]
         shutil.rmtree(folder)
 
     @pytest.mark.parametrize("locked", [0, 8 << 20])
-    def test_user_space_and_one_line_on_the_rest(self, as_nobody, locked):
-        result = run("prlimit", f"--memlock={locked}", *as_nobody, "record", "./split", 200)
+    def test_user_space_and_one_line_on_the_rest(self, as_user, locked):
+        result = run("prlimit", f"--memlock={locked}", *as_user, "record", "./split", 200)
         assert result.stderr.count("time in the kernel is left out") == 1
         assert folded().share("^split;_start;.*;main;") > 90
 
-    def test_a_deleted_program(self, as_nobody, start):
-        target = start(*AS_NOBODY, "./split", 100000)
+    def test_a_deleted_program(self, as_user, start):
+        target = start(*AS_LONE_USER, "./split", 100000)
         wait_until(lambda: "libc" in (maps := Path(f"/proc/{target.pid}/maps").read_text())
                    and "/split" in maps)
         os.remove("split")
-        run(*as_nobody, "record", "-p", target.pid, "--duration", 0.3)
+        run(*as_user, "record", "-p", target.pid, "--duration", 0.3)
         assert folded().share(";main;(sixty|thirty|ten)") > 90
 
-    def test_another_users_process(self, as_nobody, service):
-        result = run(*as_nobody, "record", "-p", service().pid, status=1)
+    def test_another_users_process(self, as_user, service):
+        result = run(*as_user, "record", "-p", service().pid, status=1)
         assert "belongs to another user" in result.stderr
 
     @pytest.mark.unsanitized  # a sanitizer needs descriptors of its own
-    def test_too_few_descriptors(self, as_nobody):
-        result = run("prlimit", "--nofile=13:13", *as_nobody, "record", "true", status=1)
+    def test_too_few_descriptors(self, as_user):
+        result = run("prlimit", "--nofile=13:13", *as_user, "record", "true", status=1)
         assert "prlimit --nofile" in result.stderr

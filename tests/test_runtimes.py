@@ -20,6 +20,7 @@ require("fs").writeSync(1, process.pid + "\\n");
 while (process.cpuUsage().user < Number(process.argv[2] || 600) * 1000) outer();
 """
 
+JS = "(?:JS|LazyCompile|Function):"  # the last two in Node 18, which Debian has
 NODE_FLAGS = ["--perf-basic-prof-only-functions", "--interpreted-frames-native-stack"]
 
 PYTHON = """
@@ -84,9 +85,9 @@ def test_node_through_a_script_is_named_and_leaves_nothing(node, version):
     result = sear("record", "sh", "-c", 'cd inner && "$0" --no-turbo-inlining ../work.js; true',
                   tool(version, "node") if version else node)
     stacks = folded()
-    in_leaf = stacks.matching(r"JS:\S+leaf ")
+    in_leaf = stacks.matching(rf"{JS}\S+leaf ")
     assert in_leaf > 10
-    assert stacks.matching(r";_start;.*;node::Start;.*JS:\S+leaf ") > 0.9 * in_leaf
+    assert stacks.matching(rf";_start;.*;node::Start;.*{JS}\S+leaf ") > 0.9 * in_leaf
     assert_no_litter(result)
 
 
@@ -99,9 +100,9 @@ def test_no_tier_of_node_loses_a_caller(node, start, tier):
     sear("record", "-F", "4000", "-p", process.pid, "--duration", "0.6")
     path.unlink()
     stacks = folded()
-    whole = stacks.matching(r";node::Start;.*outer [^;]*;JS:\S+middle [^;]*;JS:\S+leaf ")
-    assert whole > 0.95 * stacks.matching(r"JS:\S+leaf ") > 0
-    assert stacks.share(r"\[truncated\];JS:") < 1
+    whole = stacks.matching(rf";node::Start;.*outer [^;]*;{JS}\S+middle [^;]*;{JS}\S+leaf ")
+    assert whole > 0.95 * stacks.matching(rf"{JS}\S+leaf ") > 0
+    assert stacks.share(rf"\[truncated\];{JS}") < 1
 
 
 @pytest.mark.slow
@@ -141,7 +142,7 @@ def test_nodes_jitdump_gives_lines_for_perf_data(node):
     run("perf", "record", "-e", "cpu-clock", "-F", "999", "-k", "mono", "-o", "perf.data", node,
         "--perf-prof", "--no-turbo-inlining", "-e", JAVASCRIPT)
     report = sear("report", "--stdio", "--sort", "srcline,sym").stdout
-    assert set(re.findall(r"\[eval\]:(\d+) +\[.\] JS:\*'?(leaf|middle) ", report)) == {
+    assert set(re.findall(rf"\[eval\]:(\d+) +\[.\] {JS}\*'?(leaf|middle) ", report)) == {
         ("2", "leaf"), ("3", "middle")}
 
 
@@ -164,7 +165,7 @@ def test_an_older_python_is_unharmed():
 
 
 @pytest.mark.parametrize("runtime, words, flags, name", [
-    ("node", ["work.js", "600000"], NODE_FLAGS, "JS:.outer"),
+    ("node", ["work.js", "600000"], NODE_FLAGS, f"{JS}.outer"),
     ("python", ["work.py", "600"], ["-X", "perf"], "py::outer")])
 def test_the_verdict_names_the_flag_and_the_flag_works(request, start, runtime, words, flags, name):
     for given in [[], flags]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, strategies
 
-from support import ROOT, Stacks, folded, need_program, need_sampling, run, sear
+from support import PERF_STACK_FLAGS, ROOT, Stacks, folded, need_program, need_sampling, run, sear
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("version-*.sear"))
 WHOLE = FIXTURES[-1].read_bytes()
@@ -79,8 +79,8 @@ def test_output_is_the_same_at_any_thread_count(build):
     need_sampling()
     need_program("perf")
     shapes = build("stacks/shapes.c")
-    run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 8000, "-m", 1024,
-        "--call-graph", "dwarf,2048", "-o", "perf.data", "sh", "-c",
+    run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 8000, "-m", 512,
+        *PERF_STACK_FLAGS, "--call-graph", "dwarf,2048", "-o", "perf.data", "sh", "-c",
         f"{shapes} signalled threaded & {shapes} called_back forked; wait")
     outputs = [[sear(*command, "-i", "perf.data", env={**os.environ, "SEAR_THREADS": count}).stdout
                 for command in [["script"], ["report"], ["flame", "-o", "-"]]]

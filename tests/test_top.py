@@ -142,7 +142,7 @@ def test_the_whole_machine_is_the_default(guest, build):
 
 
 def test_the_heading_callers_and_quitting(top):
-    top.expect(r"^ cpu-clock  \d+ samples  \d+/s  kernel [\d.]+%  lost 0  whole stacks [\d.]+%")
+    top.expect(r"^ cpu-clock(:u)?  \d+ samples  \d+/s  kernel [\d.]+%  lost 0  whole stacks \d+")
     top.press("Enter").expect(r"churn\n +[\d.]+% ← drive\n +← main\n")
     top.press("g").expect(r"^churn\b.*\ndrive\b.*\nmain\b")
     top.press("q", "q").expect_end()

@@ -4,7 +4,7 @@ mod engine {
 
     #[inline(always)]
     fn step<T: Into<u64>>(value: T) -> u64 {
-        std::hint::black_box(value.into()).wrapping_mul(2654435761) | 1
+        unsafe { std::ptr::read_volatile(&value.into()) }.wrapping_mul(2654435761) | 1
     }
 
     impl Wheel {
