@@ -252,7 +252,11 @@ enum step cfi_step(const struct frame_entry *entry, const struct cfi_row *row, s
 		else if (recover(row, i, cfa, walk, &is_not_needed_yet, &caller.values[i]))
 			caller.known |= UINT64_C(1) << i;
 	}
-	caller.values[arch->pc] = pc;
+	/* The call itself overwrote the caller's link register. */
+	if (arch->link != NO_REGISTER && !entry->is_signal_frame)
+		caller.known &= ~(UINT64_C(1) << arch->link);
+	walk->return_address = pc;
+	caller.values[arch->pc] = pc & walk->code_mask;
 	walk->registers = caller;
 	walk->pc_is_exact = entry->is_signal_frame;
 	return STEP_TO_CALLER;

@@ -2,9 +2,8 @@
  * The walk up a copied stack. It keeps only pc, sp and fp, which nearly every rule needs and no
  * more. If a rule does ask for another register, the walk starts again and keeps them all.
  */
+#include "unwind/processor.h"
 #include "unwind/unwinder.h"
-#include "unwind/x86_flow.h"
-#include "unwind/x86_prologue.h"
 
 /* Frames without a stack of their own could otherwise go round for ever. */
 #define MOST_STEPS_IN_PLACE 4
@@ -13,7 +12,7 @@
 #define NEAR_WORDS 8
 
 struct walker {
-	struct unwinder *unwinder;
+	const struct processor *processor;
 	struct walk *walk;
 	bool keeps_all_registers;
 	bool lacks_register;
@@ -31,44 +30,69 @@ enum step walk_step_frame_pointer(struct walk *walk)
 	    !walk_read(walk, fp + word, &pc))
 		return STEP_FAILED;
 	walk_return(walk, pc, fp + 2 * word, caller_fp);
+	if (walk->arch->link != NO_REGISTER)
+		walk_doubt_sp(walk);
 	return STEP_TO_CALLER;
 }
 
-static inline enum step step_by_offsets(struct walk *walk, struct rule rule)
+static inline u64 cfa_of(const struct walk *walk, struct rule rule)
 {
-	u64 sp = walk_sp(walk);
-	u64 fp = walk_fp(walk);
-	u64 cfa = (rule.cfa_register == walk->arch->sp ? sp : fp) + (u64)rule.cfa_offset;
-	u64 pc;
-	if (!walk_read(walk, cfa + (u64)rule.return_offset, &pc))
-		return STEP_FAILED;
+	u64 base = rule.cfa_register == walk->arch->sp ? walk_sp(walk) : walk_fp(walk);
+	return base + (u64)rule.cfa_offset;
+}
+
+static inline enum step return_to(struct walk *walk, struct rule rule, u64 cfa, u64 pc)
+{
 	/* In an epilogue the slot may have been popped already, and the register is right. */
+	u64 fp = walk_fp(walk);
 	u64 fp_slot = cfa + (u64)rule.fp_offset;
-	if (rule.fp_offset && fp_slot >= sp && !walk_read(walk, fp_slot, &fp))
+	if (rule.fp_offset && fp_slot >= walk_sp(walk) && !walk_read(walk, fp_slot, &fp))
 		return STEP_FAILED;
 	walk_return(walk, pc, cfa, fp);
 	return STEP_TO_CALLER;
 }
 
-/* x86-64's ucontext_t has its registers from this offset, in this order. */
-static enum step step_out_of_signal(struct walk *walk)
+static inline enum step step_by_offsets(struct walk *walk, struct rule rule)
 {
-	static const u8 numbers[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
-	const u64 first = walk_sp(walk) + 40;
-	struct registers saved = { .known = (UINT64_C(1) << ARRAY_SIZE(numbers)) - 1 };
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		if (!walk_read(walk, first + 8 * i, &saved.values[numbers[i]]))
+	u64 cfa = cfa_of(walk, rule);
+	u64 pc;
+	if (!walk_read(walk, cfa + (u64)rule.return_offset, &pc))
+		return STEP_FAILED;
+	return return_to(walk, rule, cfa, pc);
+}
+
+static enum step step_by_rule(struct walk *walk, struct rule rule)
+{
+	if (rule.kind == RULE_OFFSETS)
+		return step_by_offsets(walk, rule);
+	if (rule.kind != RULE_IN_LINK || !walk_link(walk))
+		return STEP_FAILED;
+	return return_to(walk, rule, cfa_of(walk, rule), walk_link(walk));
+}
+
+enum step walk_restore_registers(struct walk *walk, u64 first, const u8 *numbers, size_t count)
+{
+	struct registers saved = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		u8 number = numbers ? numbers[i] : i;
+		if (!walk_read(walk, first + walk->arch->word_size * i, &saved.values[number]))
 			return STEP_FAILED;
+		saved.known |= UINT64_C(1) << number;
+	}
 	walk->registers = saved;
 	walk->pc_is_exact = true;
 	return STEP_TO_CALLER;
 }
 
-static enum rule_kind rule_kind_before(struct walker *walker, const struct mapping *mapping, u64 pc)
+static struct rule rule_before(const struct walk *walk, const struct mapping *mapping, u64 pc)
 {
-	return rule_find(&walker->unwinder->rules, walker->walk->arch, mapping->image,
-			 pc - 1 - mapping->bias, false)
-		.kind;
+	return rule_find(walk->rules, walk->arch, mapping->image, pc - 1 - mapping->bias, false);
+}
+
+static bool follows_call(const struct walker *walker, const struct mapping *mapping, u64 pc)
+{
+	return walker->processor->follows_call &&
+	       walker->processor->follows_call(mapping->image, pc - mapping->bias);
 }
 
 /* For a step that no table vouches for: the new pc must be one that a call or a signal left. */
@@ -81,10 +105,10 @@ static enum step checked(struct walker *walker, enum step step)
 	const struct mapping *mapping = space_find(walk->space, pc - 1);
 	if (!mapping)
 		return STEP_FAILED;
-	if (walk->arch != &arch_x86_64 || !mapping_is_native(mapping) ||
-	    !image_tables(mapping->image) || x86_follows_call(mapping->image, pc - mapping->bias))
+	if (!mapping_is_native(mapping) || !image_tables(mapping->image) ||
+	    follows_call(walker, mapping, pc))
 		return step;
-	enum rule_kind kind = rule_kind_before(walker, mapping, pc);
+	enum rule_kind kind = rule_before(walk, mapping, pc).kind;
 	return kind == RULE_FULL_ROW || kind == RULE_SIGRETURN ? step : STEP_FAILED;
 }
 
@@ -97,10 +121,9 @@ static enum step step_to_entry_code(struct walker *walker)
 		if (!walk_read(walk, slot, &pc))
 			break;
 		const struct mapping *mapping = space_find(walk->space, pc - 1);
-		if (!mapping_is_native(mapping) ||
-		    !x86_follows_call(mapping->image, pc - mapping->bias))
+		if (!mapping_is_native(mapping) || !follows_call(walker, mapping, pc))
 			continue;
-		if (rule_kind_before(walker, mapping, pc) != RULE_OUTERMOST)
+		if (rule_before(walk, mapping, pc).kind != RULE_OUTERMOST)
 			break;
 		walk_return(walk, pc, slot + 8, 0);
 		return STEP_TO_CALLER;
@@ -118,7 +141,7 @@ static enum step step_without_tables(struct walker *walker, enum rule_kind kind)
 	    !walk->pc_is_exact && step_to_entry_code(walker) == STEP_TO_CALLER)
 		return STEP_TO_CALLER;
 	/* The register may hold anything here, so a read past the copy says nothing of its size. */
-	enum step step = checked(walker, walk_step_frame_pointer(walk));
+	enum step step = checked(walker, walker->processor->step_frame_pointer(walk));
 	walk->ran_off_copy = false;
 	return step;
 }
@@ -129,7 +152,8 @@ static enum step step_without_frame_pointer(struct walker *walker, struct image 
 {
 	struct walk *walk = walker->walk;
 	u64 distance;
-	if (walk->arch != &arch_x86_64 || !x86_frame_pointer_distance(image, offset, &distance))
+	if (!walker->processor->frame_pointer_distance ||
+	    !walker->processor->frame_pointer_distance(image, offset, &distance))
 		return STEP_FAILED;
 	walk_return(walk, walk_pc(walk), walk_sp(walk), walk_sp(walk) + distance);
 	return checked(walker, step_by_offsets(walk, rule));
@@ -138,8 +162,7 @@ static enum step step_without_frame_pointer(struct walker *walker, struct image 
 static enum step step_native(struct walker *walker, struct image *image, u64 offset)
 {
 	struct walk *walk = walker->walk;
-	struct rule rule =
-		rule_find(&walker->unwinder->rules, walk->arch, image, offset, walk->pc_is_exact);
+	struct rule rule = rule_find(walk->rules, walk->arch, image, offset, walk->pc_is_exact);
 	if (UNLIKELY(rule.cfa_register == walk->arch->fp && rule.kind == RULE_OFFSETS &&
 		     !walk_fp(walk)))
 		return step_without_frame_pointer(walker, image, offset, rule);
@@ -149,18 +172,24 @@ static enum step step_native(struct walker *walker, struct image *image, u64 off
 	struct cfi_row row;
 	switch (rule.kind) {
 	case RULE_OFFSETS:
+	case RULE_IN_LINK:
 	case RULE_FULL_ROW:
 		if (rule.is_inferred) {
 			walker->reason = TRUNCATED_NO_TABLES;
-			return checked(walker, step_by_offsets(walk, rule));
+			return checked(walker, step_by_rule(walk, rule));
 		}
-		if (rule_find_row(walk->arch, image, offset, &entry, &row))
+		if ((rule.kind == RULE_FULL_ROW || walker->keeps_all_registers) &&
+		    rule_find_row(walk->arch, image, offset, &entry, &row))
 			return cfi_step(&entry, &row, walk, &walker->lacks_register);
-		return rule.kind == RULE_OFFSETS ? step_by_offsets(walk, rule) : STEP_FAILED;
+		return step_by_rule(walk, rule);
 	case RULE_OUTERMOST:
 		return STEP_OUTERMOST;
 	case RULE_SIGRETURN:
-		return step_out_of_signal(walk);
+	case RULE_OWN:
+		if (!rule.is_inferred)
+			return walker->processor->step(walk, image, offset, rule);
+		walker->reason = TRUNCATED_NO_TABLES;
+		return checked(walker, walker->processor->step(walk, image, offset, rule));
 	default:
 		return step_without_tables(walker, rule.kind);
 	}
@@ -247,9 +276,10 @@ static enum step walk_to_end(struct walker *walker)
 	return STEP_FAILED;
 }
 
-void unwind_copy(struct unwinder *unwinder, struct walk *walk, bool copy_is_full)
+void unwind_copy(struct walk *walk, bool copy_is_full)
 {
-	struct walker walker = { .unwinder = unwinder, .walk = walk };
+	const struct processor *processor = processor_of(walk->arch);
+	struct walker walker = { processor, walk, processor->keeps_all_registers };
 	const struct registers sampled = walk->registers;
 	enum step outcome = walk_to_end(&walker);
 	if (UNLIKELY(outcome == STEP_FAILED && walker.lacks_register)) {

@@ -6,9 +6,11 @@
 
 enum rule_kind {
 	RULE_OFFSETS, /* the offsets below say it all */
-	RULE_FULL_ROW, /* expressions, a signal frame, or a return address in a register */
+	RULE_IN_LINK, /* the same, but the return address is still in the link register */
+	RULE_FULL_ROW, /* expressions, a signal frame, or a return address in another register */
+	RULE_OWN, /* only the processor's `step` knows what the other members mean */
 	RULE_OUTERMOST,
-	RULE_SIGRETURN, /* a signal trampoline without tables: a ucontext is at sp */
+	RULE_SIGRETURN, /* a signal trampoline without tables: the kernel's frame is at sp */
 	RULE_NEVER_RETURNS, /* without tables, and so without a frame size */
 	RULE_OTHER_STACK, /* Go: the caller's frame is on another stack */
 	RULE_NO_TABLES,
@@ -17,11 +19,12 @@ enum rule_kind {
 
 struct rule {
 	s32 cfa_offset;
-	s16 return_offset; /* from the CFA */
-	s16 fp_offset; /* from the CFA; 0 if the frame pointer still has the caller's value */
+	s32 return_offset; /* from the CFA */
+	s32 fp_offset; /* from the CFA; 0 if the frame pointer still has the caller's value */
 	u8 cfa_register;
 	u8 kind; /* enum rule_kind */
 	bool is_inferred; /* from the instructions, so the return address needs checking */
+	u8 variant; /* the processor's own */
 };
 
 DEFINE_HASH_MAP(rule_map, u64, struct rule, hash_u64, equal_u64);
@@ -33,6 +36,8 @@ struct rule_cache {
 
 /* `offset` is that of the pc, less one if it is a return address, which `is_exact` denies. */
 struct rule rule_compute(const struct arch *arch, struct image *image, u64 offset, bool is_exact);
+/* False, with `rule` as it was, if neither .eh_frame nor .debug_frame covers the offset. */
+bool rule_from_cfi(const struct arch *arch, struct image *image, u64 offset, struct rule *rule);
 /* The unreduced row. False if the image has none for this offset. */
 bool rule_find_row(const struct arch *arch, struct image *image, u64 offset,
 		   struct frame_entry *entry, struct cfi_row *row);

@@ -9,6 +9,7 @@ enum chain_end { END_UNKNOWN, END_ORDINARY, END_MAIN, END_START };
 void unwinder_deinit(struct unwinder *unwinder)
 {
 	rule_map_deinit(&unwinder->rules.rules);
+	rule_map_deinit(&unwinder->compat_rules.rules);
 	id_map_deinit(&unwinder->chain_ends);
 }
 
@@ -178,19 +179,49 @@ static void add_branch_calls(struct unwinder *unwinder, const struct unwind_inpu
 		walk_mark_truncated(walk, TRUNCATED_BRANCHES, 0);
 }
 
-static bool load_registers(const struct unwind_input *input, struct walk *walk)
+static bool load_registers(const struct arch *kernel, const struct unwind_input *input,
+			   struct walk *walk)
 {
 	const struct arch *arch = walk->arch;
 	u64 mask = input->attr->sample_regs_user;
 	walk->registers.known = 0;
 	for (unsigned i = 0; i < arch->register_count; i++) {
-		u64 bit = UINT64_C(1) << arch->perf_numbers[i];
+		/* arm64 has a 32-bit program's r0 to r14 in x0 to x14, and its pc in its own. */
+		u64 bit = UINT64_C(1) << kernel->perf_numbers[i == arch->pc ? kernel->pc : i];
 		size_t index = __builtin_popcountll(mask & (bit - 1));
-		walk->registers.values[i] =
-			mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
+		u64 value = mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
+		walk->registers.values[i] = arch->word_size == 4 ? (u32)value : value;
 		walk->registers.known |= (u64)((mask & bit) != 0) << i;
 	}
 	return walk->registers.known >> arch->pc & walk->registers.known >> arch->sp & 1;
+}
+
+/*
+ * A signature fills the bits that the kernel's address space leaves free. Nothing records its size,
+ * but the vDSO and the libraries are mapped near its top.
+ */
+static u64 arm64_code_mask(const struct address_space *space)
+{
+	u64 highest = (UINT64_C(1) << 39) - 1;
+	if (space->mappings.count)
+		highest |= vector_last(&space->mappings)->end - 1;
+	return UINT64_MAX >> __builtin_clzll(highest);
+}
+
+static void choose_arch(struct unwinder *unwinder, const struct unwind_input *input,
+			struct walk *walk)
+{
+	walk->arch = unwinder->arch ? unwinder->arch : &arch_x86_64;
+	walk->rules = &unwinder->rules;
+	walk->code_mask = UINT64_MAX;
+	if (walk->arch == &arch_x86_64)
+		return;
+	if (walk->arch == &arch_arm64 && input->sample->registers && input->sample->is_32_bit) {
+		walk->arch = &arch_armv7;
+		walk->rules = &unwinder->compat_rules;
+	}
+	walk->code_mask =
+		walk->arch == &arch_arm64 ? arm64_code_mask(input->space) : UINT32_MAX - 1;
 }
 
 static void add_user_stack(struct unwinder *unwinder, const struct unwind_input *input,
@@ -200,7 +231,7 @@ static void add_user_stack(struct unwinder *unwinder, const struct unwind_input 
 	bool has_kernel_part = walk->frames->count > start;
 	walk->first_frame = walk->frames->count;
 	if (!unwinder->arch || sample->is_32_bit != (walk->arch->word_size == 4) ||
-	    !load_registers(input, walk)) {
+	    !load_registers(unwinder->arch, input, walk)) {
 		if (!has_kernel_part)
 			add_address(walk, input, input->mode, sample->ip, false);
 		walk_mark_truncated(walk, TRUNCATED_NO_REGISTERS, 0);
@@ -212,7 +243,7 @@ static void add_user_stack(struct unwinder *unwinder, const struct unwind_input 
 	walk->stack = (struct bytes){ sample->stack, sample->stack_size };
 	walk->stack_start = walk_sp(walk);
 	walk->pc_is_exact = true;
-	unwind_copy(unwinder, walk, sample->stack_is_full);
+	unwind_copy(walk, sample->stack_is_full);
 }
 
 const char *unwind_sample(struct unwinder *unwinder, const struct unwind_input *input,
@@ -222,7 +253,7 @@ const char *unwind_sample(struct unwinder *unwinder, const struct unwind_input *
 	const size_t start = frames->count;
 	/* The registers are large, and are filled before they are read. */
 	struct walk walk;
-	walk.arch = unwinder->arch ? unwinder->arch : &arch_x86_64;
+	choose_arch(unwinder, input, &walk);
 	walk.space = input->space;
 	walk.time = input->time;
 	walk.pid = input->pid;

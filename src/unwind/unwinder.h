@@ -5,10 +5,11 @@
 #include "unwind/rule.h"
 
 struct unwinder {
-	const struct arch *arch; /* NULL: stack copies cannot be walked */
+	const struct arch *arch; /* the kernel's. NULL: stack copies cannot be walked */
 	bool is_live;
 	bool ignores_stacks, merges_stray_callers; /* as the sink says */
-	struct rule_cache rules;
+	struct rule_cache rules,
+		compat_rules; /* the second for 32-bit programs on a 64-bit kernel */
 	struct id_map
 		chain_ends; /* what the last frames of the kernel's own chains have proved to be */
 };
@@ -35,7 +36,7 @@ struct raw_frame unwind_locate(const struct unwinder *unwinder, const struct unw
 			       u64 address);
 
 /* Walks the copy from the registers in `walk`, and ends a cut stack with its marker. */
-void unwind_copy(struct unwinder *unwinder, struct walk *walk, bool copy_is_full);
+void unwind_copy(struct walk *walk, bool copy_is_full);
 /* Asks the process's steppers about the pc. */
 enum step unwind_ask_steppers(struct walk *walk);
 /* Lets the process's steppers see the end of a walk. */

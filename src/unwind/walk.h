@@ -21,17 +21,20 @@ struct registers {
 };
 
 struct walk {
-	const struct arch *arch;
+	const struct arch *arch; /* the sampled program's, which may not be the kernel's */
+	struct rule_cache *rules; /* the worker's, for this arch */
+	u64 code_mask; /* takes arm64's signature, or the Thumb bit, off a return address */
 	const struct address_space *space;
 	u64 time;
 	s32 pid, tid;
 	struct bytes stack; /* the copy; empty when the kernel walked the frame pointers */
 	u64 stack_start; /* the address of its first byte */
 
-	/* Of the frame to step out of. pc and sp are always known. */
+	/* Of the frame to step out of. pc and sp always have values. */
 	struct registers registers;
 	/* The pc is where the thread was interrupted, not a return address. */
 	bool pc_is_exact;
+	u64 return_address; /* unless the pc is exact: the pc before `code_mask` */
 
 	raw_frames *frames; /* leaf first */
 	size_t first_frame; /* where this sample's user frames begin */
@@ -58,16 +61,35 @@ static inline u64 walk_fp(const struct walk *walk)
 		       0;
 }
 
+/* 0 when it is not known, which it is only in the leaf and below a signal frame. */
+static inline u64 walk_link(const struct walk *walk)
+{
+	u8 link = walk->arch->link;
+	return link != NO_REGISTER && walk->registers.known >> link & 1 ?
+		       walk->registers.values[link] :
+		       0;
+}
+
 /* Moves to the caller, whose pc is a return address. All other registers become unknown. */
 static inline void walk_return(struct walk *walk, u64 pc, u64 sp, u64 fp)
 {
 	const struct arch *arch = walk->arch;
-	walk->registers.values[arch->pc] = pc;
+	walk->return_address = pc;
+	walk->registers.values[arch->pc] = pc & walk->code_mask;
 	walk->registers.values[arch->sp] = sp;
 	walk->registers.values[arch->fp] = fp;
 	walk->registers.known =
 		UINT64_C(1) << arch->pc | UINT64_C(1) << arch->sp | UINT64_C(1) << arch->fp;
 	walk->pc_is_exact = false;
+}
+
+/*
+ * After walk_return() with an sp that is only a lower bound, as it is when an ARM frame is left by
+ * its frame record. A native caller's sp is then worked out from its frame pointer.
+ */
+static inline void walk_doubt_sp(struct walk *walk)
+{
+	walk->registers.known &= ~(UINT64_C(1) << walk->arch->sp);
 }
 
 /* One word of the copied stack. */

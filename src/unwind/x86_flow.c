@@ -223,7 +223,7 @@ static bool rule_at_return(struct path *path, struct rule *rule)
 	s64 fp_offset = path->fp_slot.offset - rule->cfa_offset;
 	if (path->fp_slot.anchor == sp.anchor && fp_offset > INT16_MIN && fp_offset < 0 &&
 	    (sp.anchor == FROM_FP || path->fp_slot.offset >= 0))
-		rule->fp_offset = (s16)fp_offset;
+		rule->fp_offset = (s32)fp_offset;
 	return true;
 }
 
