@@ -1,6 +1,7 @@
 """Asks sear for the names of chosen addresses, through a perf.data with one sample at each."""
 import collections
 import re
+import shutil
 import struct
 from pathlib import Path
 
@@ -103,6 +104,11 @@ def place_of(source, comment):
     lines = (PROGRAMS / source).read_text().splitlines()
     number, = [number for number, line in enumerate(lines, 1) if comment in line]
     return f"{Path(source).name}:{number}"
+
+
+def put(source, target):
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
 
 
 def stripped(path, name="stripped"):

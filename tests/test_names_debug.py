@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from addresses import (LOAD_ADDRESS, UNKNOWN, Frame, build_id, file_offsets, frames_at, mapping,
-                       place_of, read_frames, read_stacks, record_file, sections, stacks_in,
+                       place_of, put, read_frames, read_stacks, record_file, sections, stacks_in,
                        stripped, symbols, write_recording)
 from support import PROGRAMS, SEAR, folded, need, need_program, run, sear
 
@@ -36,11 +36,6 @@ def compile_here(*flags, compiler="gcc", source=C, name="program"):
     run(compiler, "-O2", "-g", *flags, f"-I{PROGRAMS}", "-c", PROGRAMS / source, "-o", f"{name}.o")
     run(compiler, *flags, f"{name}.o", "-o", name)
     return Path(name)
-
-
-def put(source, target):
-    Path(target).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source, target)
 
 
 def need_libc_debug_file():

@@ -91,6 +91,15 @@ class TestVmlinux:
         assert "outer;middle;inner" in read_stacks("--vmlinux", vmlinux)
         assert set(read_stacks()) == {UNKNOWN}
 
+    def test_a_recording_with_names_gets_inlined_frames(self, vmlinux):
+        self.record(vmlinux, build_id(vmlinux))
+        start = symbols(vmlinux)["outer"]
+        Path("kallsyms").write_text(f"{TEXT:x} T _text\n{start[0]:x} T outer\n"
+                                    f"{start[-1] + 1:x} T _etext\n")
+        sear("export", "--kallsyms", "kallsyms", "-o", "named.data")
+        assert folded("named.data").share(";outer$") == 100
+        assert folded("named.data", "--debug-dir", vmlinux).matching("outer;middle;inner")
+
     def test_a_hidden_start_is_pointed_out(self, vmlinux):
         record_kernel(symbols(vmlinux)["outer"], 0)
         assert "KASLR" in sear("report", "-k", vmlinux).stderr

@@ -14,10 +14,12 @@ struct settings {
 	bool unpacks;
 };
 
-static struct error *add_builds(struct bundle *bundle, const build_list *builds, const char *symfs,
-				size_t *count)
+static struct error *add_builds(struct bundle *bundle, const build_list *builds,
+				const struct naming_options *naming, size_t *count)
 {
-	const struct search_scope scope = { .root = -1, .symfs = symfs };
+	const struct search_scope scope = { .root = -1,
+					    .symfs = naming->symfs,
+					    .debug_files = naming->debug_files };
 	vector_each(build, builds) {
 		char text[BUILD_ID_TEXT_SIZE];
 		AUTO_FREE char *progress = text_format("packing %s", build->path);
@@ -67,7 +69,7 @@ static struct error *pack(struct invocation *call)
 	struct bundle *bundle;
 	TRY(bundle_create(result.out, name, &bundle));
 	size_t count = 0;
-	struct error *error = add_builds(bundle, &builds, settings->input.naming.symfs, &count);
+	struct error *error = add_builds(bundle, &builds, &settings->input.naming, &count);
 	TRY(error_first(error, bundle_finish(bundle)));
 	TRY(result_file_finish(&result));
 	if (!text_equal(name, "-"))
@@ -110,6 +112,8 @@ static const struct option options[] = {
 	  "NAME.tar.bz2 (the default), .tar.gz, .tar.xz, .tar.zst or .tar" },
 	{ 0, "symfs", "FOLDER", option_text, FIELD(input.naming.symfs),
 	  "look for programs and libraries under this folder" },
+	{ 0, "debug-dir", "FOLDER", option_debug_files, FIELD(input.naming.debug_files),
+	  "look for them and their debug files anywhere below, by build id" },
 	{ 0, "unpack", NULL, option_flag, FIELD(unpacks),
 	  "put the contents of bundles into the build-id cache" },
 	{ 0 },

@@ -57,9 +57,7 @@ static void input_deinit(struct input *input)
 
 static struct error *record(struct settings *settings, struct invocation *call, struct input *input)
 {
-	const struct naming_options *naming = &settings->reading.input.naming;
-	if (naming->symfs || naming->kallsyms || naming->vmlinux || naming->no_demangle)
-		return error_usage("--symfs, --kallsyms, --vmlinux and --no-demangle need -i FILE");
+	TRY(input_refuse_naming(&settings->reading.input));
 	if (settings->reading.filter.time)
 		return error_usage("--time needs -i FILE; use --duration to end a recording");
 	CLEANUP(filter_deinit) struct filter filter;

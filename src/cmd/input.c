@@ -16,6 +16,8 @@ const struct option input_options[] = {
 	  "a recording, a folder of them, or - for standard input; repeat to merge" },
 	{ 0, "symfs", "FOLDER", option_text, FIELD(naming.symfs),
 	  "look for programs and libraries under this folder" },
+	{ 0, "debug-dir", "FOLDER", option_debug_files, FIELD(naming.debug_files),
+	  "take names and lines from the files anywhere below, by build id; may be repeated" },
 	{ 0, "kallsyms", "FILE", option_text, FIELD(naming.kallsyms),
 	  "name kernel frames from this copy of /proc/kallsyms" },
 	{ 'k', "vmlinux", "FILE", option_text, FIELD(naming.vmlinux),
@@ -28,6 +30,15 @@ const struct option input_options[] = {
 	  "accepted as in perf; sear reads files of any owner" },
 	{ 0 },
 };
+
+struct error *input_refuse_naming(const struct input_options *options)
+{
+	const struct naming_options *naming = &options->naming;
+	if (naming_offers_files(naming) || naming->kallsyms || naming->no_demangle)
+		return error_usage(
+			"--symfs, --debug-dir, --kallsyms, --vmlinux and --no-demangle need -i FILE");
+	return NULL;
+}
 
 static bool is_newer(const struct stat *a, const struct stat *b)
 {

@@ -15,6 +15,8 @@ struct input_options {
 /* For a group whose offset is that of a struct input_options. */
 extern const struct option input_options[];
 
+/* A usage error if they hold an option that a live target has no use for. */
+MUST_USE struct error *input_refuse_naming(const struct input_options *options);
 /* What is read without -i, or NULL if there is no such file. */
 const char *input_default_path(void);
 /* A usage error if a word of the command line is a recording that lacks its -i. */

@@ -152,7 +152,8 @@ static struct error *read_embedded(struct input_file *file, const struct naming_
 static bool prefers_embedded(const struct perf_header *header, const struct naming_options *naming)
 {
 	vector_each(event, &header->events)
-		if (naming->symfs && event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		if ((naming->symfs || naming->debug_files.count) &&
+		    event->attr.sample_type & PERF_SAMPLE_STACK_USER)
 			return false;
 	return sear_file_recognise(header->embedded);
 }

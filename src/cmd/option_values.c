@@ -1,6 +1,7 @@
 /* The usual parsers of options' values. */
 #include "base/text.h"
 #include "cmd/options.h"
+#include "object/debug_folder.h"
 
 static struct error *expect(bool parsed, const char *text, const char *what)
 {
@@ -35,6 +36,11 @@ struct error *option_words(void *field, const char *text, bool negated)
 {
 	text_split(text, ',', field);
 	return NULL;
+}
+
+struct error *option_debug_files(void *field, const char *text, bool negated)
+{
+	return debug_files_add(field, text);
 }
 
 struct error *option_unsigned(void *field, const char *text, bool negated)

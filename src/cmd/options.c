@@ -1,6 +1,7 @@
 #include "cmd/options.h"
 
 #include "base/text.h"
+#include "object/debug_folder.h"
 
 #define HELP_COLUMN 30
 #define HELP_WIDTH 100
@@ -220,6 +221,8 @@ void options_release(const struct option_syntax *syntax, void *settings)
 			text_vector_deinit(field);
 		if (option->parse == option_numbers)
 			vector_deinit((int_vector *)field);
+		if (option->parse == option_debug_files)
+			debug_files_deinit(field);
 	}
 }
 

@@ -17,6 +17,7 @@ option_parser option_counter; /* int: how often it was given */
 option_parser option_text; /* const char * */
 option_parser option_texts; /* text_vector: one for each time it was given */
 option_parser option_words; /* text_vector: split at commas */
+option_parser option_debug_files; /* debug_file_list: from a folder each time it was given */
 option_parser option_unsigned; /* u64 */
 option_parser option_real; /* double, not negative */
 option_parser option_numbers; /* int_vector: "0,2-4" */

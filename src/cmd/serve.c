@@ -215,9 +215,7 @@ static struct error *run_serve(struct invocation *call)
 	if (settings->is_diff || settings->input.paths.count ||
 	    (call->word_count && !has_command(call)))
 		return error_usage("give either recordings to read, or a target to record");
-	const struct naming_options *naming = &settings->input.naming;
-	if (naming->symfs || naming->kallsyms || naming->vmlinux || naming->no_demangle)
-		return error_usage("--symfs, --kallsyms, --vmlinux and --no-demangle need a file");
+	TRY(input_refuse_naming(&settings->input));
 	return serve_live(settings, call);
 }
 

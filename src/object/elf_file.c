@@ -29,12 +29,13 @@ static void read_segments(struct elf_file *file, const struct header_table *tabl
 		segment.address = cursor_word(&entries, word);
 		cursor_word(&entries, word);
 		u64 size = cursor_word(&entries, word);
-		cursor_word(&entries, word);
+		u64 memory_size = cursor_word(&entries, word);
 		if (word == 4)
 			segment.flags = cursor_u32(&entries);
 		segment.alignment = cursor_word(&entries, word);
 		struct cursor contents = cursor_at(file->bytes, segment.offset);
 		segment.bytes = cursor_bytes(&contents, MIN(size, cursor_left(&contents)));
+		segment.size = segment.flags & PF_W ? segment.bytes.size : memory_size;
 		vector_push(&file->segments, segment);
 	}
 }
@@ -84,6 +85,26 @@ static void read_sections(struct elf_file *file, struct header_table table, u32 
 	}
 }
 
+/*
+ * A debug file's segments have offsets of their own. The program's follow from how linkers pack
+ * them: each at the first free offset that equals its address modulo its alignment. That holds
+ * until the first writable one, whose size in the file is lost.
+ */
+static void restore_offsets(struct elf_file *file)
+{
+	u64 end = 0;
+	bool is_known = true;
+	vector_each(segment, &file->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		is_known &= !(segment->flags & PF_W) && segment->alignment > 1;
+		segment->bytes = (struct bytes){ 0 };
+		segment->size = is_known ? segment->size : 0;
+		segment->offset = end + ((segment->address - end) & (segment->alignment - 1));
+		end = segment->offset + segment->size;
+	}
+}
+
 struct elf_file *elf_file_over(struct bytes bytes)
 {
 	struct cursor header = cursor_at(bytes, 0);
@@ -110,6 +131,8 @@ struct elf_file *elf_file_over(struct bytes bytes)
 	read_sections(file, sections, cursor_u16(&header));
 	if (!file->sections.count)
 		elf_imply_sections(file);
+	if (elf_is_debug_file(file))
+		restore_offsets(file);
 	file->build_id = elf_read_build_id(file);
 	return file;
 }
@@ -182,10 +205,19 @@ bool elf_has_dwarf(const struct elf_file *file)
 	return elf_section_named(file, ".debug_info") || elf_section_named(file, ".zdebug_info");
 }
 
+bool elf_is_debug_file(const struct elf_file *file)
+{
+	vector_each(section, &file->sections)
+		if (section->type == SHT_NOBITS && section->flags & SHF_EXECINSTR &&
+		    text_equal(section->name, ".text"))
+			return true;
+	return false;
+}
+
 bool elf_address_at(const struct elf_file *file, u64 offset, u64 *address)
 {
 	vector_each(segment, &file->segments)
-		if (segment->type == PT_LOAD && offset - segment->offset < segment->bytes.size) {
+		if (segment->type == PT_LOAD && offset - segment->offset < segment->size) {
 			*address = offset - segment->offset + segment->address;
 			return true;
 		}

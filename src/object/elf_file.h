@@ -14,6 +14,7 @@
 struct elf_segment {
 	u32 type, flags;
 	u64 offset, address, alignment;
+	u64 size; /* in the program's own file, which a debug file does not hold */
 	struct bytes bytes;
 };
 
@@ -59,6 +60,8 @@ const struct elf_section *elf_section_of_type(const struct elf_file *file, u32 t
 struct bytes elf_bytes_named(const struct elf_file *file, const char *name);
 struct bytes elf_linked_bytes(const struct elf_file *file, const struct elf_section *section);
 bool elf_has_dwarf(const struct elf_file *file);
+/* It has a program's symbols, but not its code. */
+bool elf_is_debug_file(const struct elf_file *file);
 
 bool elf_address_at(const struct elf_file *file, u64 offset, u64 *address);
 bool elf_offset_at(const struct elf_file *file, u64 address, u64 *offset);

@@ -36,11 +36,7 @@ static bool is_useful(const struct search *search, const struct elf_file *file)
 	if (!search->wants_code)
 		return elf_has_dwarf(file) || elf_section_of_type(file, SHT_SYMTAB) ||
 		       elf_section_named(file, ".debug_str");
-	vector_each(section, &file->sections)
-		if (section->type == SHT_NOBITS && section->flags & SHF_EXECINSTR &&
-		    text_equal(section->name, ".text"))
-			return false;
-	return true;
+	return !elf_is_debug_file(file);
 }
 
 static void try_file(struct search *search, int root, const char *prefix, const char *path)
@@ -89,6 +85,13 @@ static void try_cache(struct search *search, const char *member)
 		try_own(search, build_id_path(folder, &search->id, member));
 }
 
+static void try_debug_files(struct search *search)
+{
+	vector_each(file, &search->scope->debug_files)
+		if (build_id_equal(&file->build_id, &search->id))
+			try_file(search, -1, "", file->path);
+}
+
 static void try_download(struct search *search, enum download_kind kind, const char *path)
 {
 	if (!search->found.file)
@@ -106,6 +109,7 @@ struct found_file find_binary(const struct search_scope *scope, const char *path
 	/* A flat folder of binaries, as people copy them off a device. */
 	if (scope->symfs)
 		try_file(&search, -1, scope->symfs, path_base(path));
+	try_debug_files(&search);
 	try_cache(&search, "/elf");
 	try_cache(&search, "/vdso");
 	try_cache(&search, "");
@@ -138,6 +142,7 @@ struct found_file find_debug_file(const struct search_scope *scope, const char *
 				  bool may_download)
 {
 	struct search search = { .scope = scope, .id = *id };
+	try_debug_files(&search);
 	if (id->size)
 		try_in_scope(&search, build_id_path(DEBUG_FOLDER, id, ".debug"));
 	try_debug_link(&search, path, binary);
@@ -171,6 +176,7 @@ struct elf_file *find_shared_debug_file(const struct search_scope *scope, const 
 	if (real_path && name[0] != '/')
 		try_own(&search, path_beside(real_path, name));
 	try_in_scope(&search, build_id_path(DEBUG_FOLDER, &search.id, ".debug"));
+	try_debug_files(&search);
 	try_cache(&search, "/debug");
 	try_download(&search, DOWNLOAD_DEBUG_FILE, name);
 	free(search.found.path);

@@ -1,12 +1,14 @@
 /* Where binaries and their debug files are looked for. Every candidate is checked before use. */
 #pragma once
 
+#include "object/debug_folder.h"
 #include "object/elf_file.h"
 
 struct search_scope {
 	int root; /* the target's, searched first; or -1 */
 	const char *symfs; /* replaces sear's own root; or NULL */
 	bool is_live; /* a recording is waiting, so downloads must be short */
+	debug_file_list debug_files;
 };
 
 struct found_file {

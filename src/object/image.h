@@ -12,6 +12,7 @@
 #include "base/build_id.h"
 #include "base/file_stamp.h"
 #include "base/vector.h"
+#include "object/debug_folder.h"
 
 /* .sear files store these numbers. */
 enum image_kind {
@@ -29,9 +30,16 @@ struct naming_options {
 	const char *symfs;
 	const char *kallsyms;
 	const char *vmlinux;
+	debug_file_list debug_files;
 	bool no_inline;
 	bool no_demangle;
 };
+
+/* The user has pointed at programs or debug files. */
+static inline bool naming_offers_files(const struct naming_options *naming)
+{
+	return naming->symfs || naming->vmlinux || naming->debug_files.count;
+}
 
 struct image_spec {
 	enum image_kind kind;

@@ -155,18 +155,18 @@ static u64 time_of_build(const struct image_state *state)
 }
 
 struct error *image_read_body(struct image *image, u64 start, const char *name, size_t largest,
-			      struct body *body)
+			      struct bytes recorded, struct body *body)
 {
 	struct image_state *state = state_of(image);
 	*body = (struct body){ 0 };
 	if (image->kind == IMAGE_GENERATED)
 		return generated_body_find(state, start, name, largest, body);
 	image_load(state, PART_FILE);
-	if (!state->file || !image_is_intact(state))
+	if (!state->file || (state->lacks_code && !recorded.size) || !image_is_intact(state))
 		return explain_missing_file(state);
 	struct resolution extent = { .start = start };
 	image_resolve(image, &start, 1, note_size, &extent);
-	struct bytes code = image_bytes_at(image, start);
+	struct bytes code = state->lacks_code ? recorded : image_bytes_at(image, start);
 	if (!extent.size || !code.size || !image_address_at(image, start, &body->address))
 		return error_new("no function starts at that place in %s", image->path);
 	if (extent.size > largest)

@@ -7,9 +7,10 @@
 /*
  * The function that starts at this offset; `name` tells generated ones at one address apart. One
  * above `largest` bytes is refused. It counts as naming the image's frames. The error says why not.
+ * `recorded` is its code if a recording has that: a debug file then serves as well as the program.
  */
 MUST_USE struct error *image_read_body(struct image *image, u64 start, const char *name,
-				       size_t largest, struct body *body);
+				       size_t largest, struct bytes recorded, struct body *body);
 
 /* ---- Generated code, which can be read only while its process lives ---- */
 

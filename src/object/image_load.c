@@ -8,7 +8,8 @@
 struct search_scope image_scope(const struct image_state *state)
 {
 	return (struct search_scope){ state->spec.root, state->set->options.symfs,
-				      state->spec.live_key || state->spec.is_running };
+				      state->spec.live_key || state->spec.is_running,
+				      state->set->options.debug_files };
 }
 
 static bool is_expected_build(const struct image_state *state, const struct elf_file *file)
@@ -57,8 +58,14 @@ static void search_for_file(struct image_state *state)
 {
 	struct search_scope scope = image_scope(state);
 	struct found_file found = find_binary(&scope, state->spec.path, &state->spec.build_id);
+	bool saw_mismatch = found.saw_mismatch;
+	/* Its debug file alone still gives names. */
+	if (!found.file && state->spec.build_id.size)
+		found = find_debug_file(&scope, state->spec.path, NULL, &state->spec.build_id,
+					false);
 	state->file = found.file;
-	if (!found.file && found.saw_mismatch)
+	state->lacks_code = found.file && elf_is_debug_file(found.file);
+	if (!found.file && saw_mismatch)
 		state->trouble = IMAGE_MISMATCHED;
 	state->file_path = found.path;
 }
@@ -230,7 +237,9 @@ const struct image_tables *image_tables(struct image *image)
 	if (image_is_in_kernel(state))
 		return NULL;
 	image_load(state, PART_TABLES);
-	return state->file && state->trouble != IMAGE_MISMATCHED ? &state->tables : NULL;
+	return state->file && !state->lacks_code && state->trouble != IMAGE_MISMATCHED ?
+		       &state->tables :
+		       NULL;
 }
 
 const struct frame_table *image_debug_frame(struct image *image)

@@ -32,6 +32,7 @@ struct image_state {
 	_Atomic(enum image_trouble) trouble;
 
 	struct elf_file *file; /* NULL if it cannot be had; for the kernel, vmlinux */
+	bool lacks_code; /* `file` is only a debug file */
 	char *file_path; /* where it was found; NULL if it was not looked for */
 	u64 kernel_shift; /* the kernel or a module: offsets minus the addresses in its source */
 	struct image_tables tables;

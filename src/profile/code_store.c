@@ -45,7 +45,7 @@ static struct error *read_open(const struct code_store *store, const struct prof
 		CLEANUP(body_deinit) struct body found;
 		error = error_first(error, image_read_body(open->image, key.start,
 							   function_name(profile, key.function),
-							   largest, &found));
+							   largest, (struct bytes){ 0 }, &found));
 		if (!body->bytes.count) {
 			*body = found;
 			found = (struct body){ 0 };
@@ -64,7 +64,7 @@ static struct error *read_open(const struct code_store *store, const struct prof
 }
 
 static struct error *read_from_file(struct code_store *store, const struct profile *profile,
-				    struct body_key key, struct body *body)
+				    struct body_key key, struct bytes recorded, struct body *body)
 {
 	const struct profile_image *known =
 		&profile->images.items[profile->functions.items[key.function].image];
@@ -80,7 +80,7 @@ static struct error *read_from_file(struct code_store *store, const struct profi
 	if (known->kind == IMAGE_KERNEL && image_find_symbol(image, name, &start, NULL) &&
 	    (start - key.start) % SMALLEST_PAGE)
 		return error_new("the kernel's image has another function of that name");
-	TRY(image_read_body(image, start, name, LARGEST_BODY, body));
+	TRY(image_read_body(image, start, name, LARGEST_BODY, recorded, body));
 	body->start = key.start;
 	return NULL;
 }
@@ -89,11 +89,15 @@ static const struct body *find_stored(const struct code_store *store, const stru
 				      struct body_key key)
 {
 	const struct body *found = NULL;
+	u32 image = profile->functions.items[key.function].image;
+	/* In a file the start says all, and the name may have been found since. */
+	bool is_in_file = profile->images.items[image].kind == IMAGE_ELF &&
+			  profile->images.items[image].build_id.size;
 	vector_each(stored, &store->bodies) {
 		const struct body *body = &stored->body;
-		if (stored->image != profile->functions.items[key.function].image ||
-		    body->start != key.start ||
-		    !text_equal(body_text(body, body->name), function_name(profile, key.function)))
+		if (stored->image != image || body->start != key.start ||
+		    !(is_in_file || text_equal(body_text(body, body->name),
+					       function_name(profile, key.function))))
 			continue;
 		/* Merged recordings may disagree. */
 		if (found && found->bytes.count != body->bytes.count)
@@ -115,11 +119,18 @@ struct error *code_store_read(struct code_store *store, const struct profile *pr
 					 "the recording does not say where it starts");
 	const struct body *stored = find_stored(store, profile, key);
 	if (stored) {
-		body_copy(body, stored);
+		/* The recorder had no lines, and the files that are offered here may. */
+		if (!stored->places.count && store->naming && naming_offers_files(store->naming))
+			error_destroy(read_from_file(
+				store, profile, key,
+				(struct bytes){ stored->bytes.items, stored->bytes.count }, body));
+		if (!body->bytes.count)
+			body_copy(body, stored);
 		return NULL;
 	}
 	TRY(read_open(store, profile, key, LARGEST_BODY, body));
-	return body->bytes.count ? NULL : read_from_file(store, profile, key, body);
+	return body->bytes.count ? NULL :
+				   read_from_file(store, profile, key, (struct bytes){ 0 }, body);
 }
 
 /* `hashes` remembers each file's, by the hash of its path. */

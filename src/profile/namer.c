@@ -16,6 +16,7 @@ struct resolved_frame {
 struct named_image {
 	struct image *image;
 	u32 id; /* in the profile */
+	bool is_revisited;
 	VECTOR(struct keyed) waiting; /* the offset to look up, and the frame */
 	VECTOR(struct resolved_frame) resolved;
 	VECTOR(struct source_location) locations;
@@ -70,6 +71,15 @@ static u32 add_truncation_marker(struct profile *profile, struct frame frame)
 	return profile_add_frame(profile, frame, &location, 1);
 }
 
+static void enqueue(struct frame_namer *namer, struct named_image *entry, u32 id)
+{
+	const struct frame *frame = &namer->profile->frames.items[id];
+	if (!entry->waiting.count)
+		vector_push(&namer->waiting_images, entry - namer->by_image.items);
+	vector_push(&entry->waiting,
+		    (struct keyed){ frame->offset - frame->is_return_address, id });
+}
+
 u32 frame_namer_add(struct frame_namer *namer, u32 image, u64 offset, enum code_kind kind,
 		    bool is_return_address)
 {
@@ -84,10 +94,17 @@ u32 frame_namer_add(struct frame_namer *namer, u32 image, u64 offset, enum code_
 	if (kind == CODE_TRUNCATED)
 		return add_truncation_marker(namer->profile, frame);
 	u32 id = profile_add_frame(namer->profile, frame, NULL, 0);
-	if (!entry->waiting.count)
-		vector_push(&namer->waiting_images, image);
-	vector_push(&entry->waiting, (struct keyed){ offset - is_return_address, id });
+	enqueue(namer, entry, id);
 	return id;
+}
+
+void frame_namer_revisit(struct frame_namer *namer, u32 image, u32 frame)
+{
+	struct named_image *entry = vector_at(&namer->by_image, image);
+	entry->image = image_set_get(namer->images, image);
+	entry->id = namer->profile->frames.items[frame].image;
+	entry->is_revisited = true;
+	enqueue(namer, entry, frame);
 }
 
 static void keep_resolution(void *context, size_t index, const struct resolution *resolution)
@@ -165,17 +182,32 @@ static void name_frame(struct profile *profile, struct named_image *entry, struc
 	}
 }
 
+static bool is_better(const struct profile *profile, const struct named_image *entry,
+		      const struct frame *frame, const struct resolved_frame *resolved)
+{
+	const struct source_location *found = &entry->locations.items[resolved->locations_end - 1];
+	if (!found->function)
+		return false;
+	/* The kernel's place is inferred from one name, so each frame has to bear it out. */
+	if (entry->image->kind == IMAGE_KERNEL)
+		return found->line && resolved->start == frame->offset - frame->symbol_offset;
+	return found->line || !frame_locations(profile, frame)->line;
+}
+
 static void keep_names(struct profile *profile, struct named_image *entry)
 {
 	size_t first = 0;
 	for (size_t i = 0; i < entry->resolved.count; i++) {
 		struct frame *frame = &profile->frames.items[entry->waiting.items[i].value];
-		name_frame(profile, entry, frame, &entry->resolved.items[i], first);
+		if (!entry->is_revisited ||
+		    is_better(profile, entry, frame, &entry->resolved.items[i]))
+			name_frame(profile, entry, frame, &entry->resolved.items[i], first);
 		first = entry->resolved.items[i].locations_end;
 	}
 	entry->waiting.count = entry->resolved.count = entry->locations.count = 0;
 	struct profile_image *image = &profile->images.items[entry->id];
-	image->trouble = image_trouble(entry->image);
+	if (!entry->is_revisited || image_trouble(entry->image) == IMAGE_FINE)
+		image->trouble = image_trouble(entry->image);
 	if (!image->build_id.size)
 		image->build_id = image_build_id(entry->image);
 }

@@ -16,5 +16,7 @@ void frame_namer_deinit(struct frame_namer *namer);
 u32 frame_namer_image(struct frame_namer *namer, u32 image);
 u32 frame_namer_add(struct frame_namer *namer, u32 image, u64 offset, enum code_kind kind,
 		    bool is_return_address);
-/* Names the frames that were added since the last run. */
+/* Has a frame of the profile looked up again. It keeps its names unless better ones are found. */
+void frame_namer_revisit(struct frame_namer *namer, u32 image, u32 frame);
+/* Names the frames that were added or revisited since the last run. */
 void frame_namer_run(struct frame_namer *namer);

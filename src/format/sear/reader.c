@@ -1,6 +1,7 @@
 /* Reads a .sear file from start to end, as far as it is sound. */
 #include "format/sear/bodies.h"
 #include "format/sear_file.h"
+#include "profile/renamer.h"
 
 #define DELIVERY_SIZE 1024
 
@@ -11,6 +12,7 @@ struct reader {
 	ZSTD_DCtx *zstd;
 	struct output buffer;
 	struct names_reader names;
+	struct renamer renamer;
 	struct cursor columns[SAMPLES_COLUMN_COUNT];
 	struct samples_history history;
 	struct arena payloads;
@@ -144,6 +146,7 @@ static struct error *read_chunk(struct reader *reader, const struct chunk *chunk
 		reader->is_damaged = !chunk_expand(reader->zstd, chunk, &reader->buffer, columns,
 						   NAMES_COLUMN_COUNT) ||
 				     !names_read(&reader->names, columns);
+		renamer_run(&reader->renamer);
 	} else if (chunk->type == CHUNK_SAMPLES) {
 		reader->is_damaged = !chunk_expand(reader->zstd, chunk, &reader->buffer,
 						   reader->columns, SAMPLES_COLUMN_COUNT);
@@ -210,7 +213,10 @@ struct error *sear_file_read(struct stream *stream, const struct naming_options 
 	if (!reader.zstd)
 		memory_exhausted();
 	names_reader_init(&reader.names, profile, naming->no_inline);
+	renamer_init(&reader.renamer, profile, naming);
 	struct error *error = read_chunks(&reader);
+	renamer_report(&reader.renamer);
+	renamer_deinit(&reader.renamer);
 	names_reader_deinit(&reader.names);
 	arena_deinit(&reader.payloads);
 	output_deinit(&reader.buffer);

@@ -13,6 +13,10 @@ static inline __attribute__((always_inline)) void inner(int value)
 {
 	sink = value; /* in inner */
 	wrapper(); /* calls wrapper */
+#ifdef ROUNDS
+	for (long round = 0; round < ROUNDS; round++)
+		sink = value;
+#endif
 }
 
 static inline __attribute__((always_inline)) void middle(int value)
