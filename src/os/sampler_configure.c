@@ -127,6 +127,10 @@ static struct error *set_call_graph(struct event *event, struct sampler_options 
 		if (!attr->sample_stack_user)
 			attr->sample_stack_user =
 				options.stack_copy ? options.stack_copy : LARGEST_STACK_COPY;
+	} else if (options.call_graph == CALL_GRAPH_FP && arch_of_host() == &arch_arm64) {
+		/* A leaf's caller is in no frame record. */
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user |= UINT64_C(1) << arch_arm64.perf_numbers[arch_arm64.link];
 	} else if (options.call_graph == CALL_GRAPH_LBR) {
 		if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 			return error_usage(

@@ -43,10 +43,12 @@ static inline u64 cfa_of(const struct walk *walk, struct rule rule)
 
 static inline enum step return_to(struct walk *walk, struct rule rule, u64 cfa, u64 pc)
 {
-	/* In an epilogue the slot may have been popped already, and the register is right. */
+	/* In an epilogue the slot may have been popped already, and the register is right.
+	 * Go on arm64 has the slot under sp, where only a caller's is in the copy. */
 	u64 fp = walk_fp(walk);
 	u64 fp_slot = cfa + (u64)rule.fp_offset;
-	if (rule.fp_offset && fp_slot >= walk_sp(walk) && !walk_read(walk, fp_slot, &fp))
+	if (rule.fp_offset && fp_slot >= walk->stack_start &&
+	    (fp_slot >= walk_sp(walk) || !walk->pc_is_exact) && !walk_read(walk, fp_slot, &fp))
 		return STEP_FAILED;
 	walk_return(walk, pc, cfa, fp);
 	return STEP_TO_CALLER;
@@ -103,8 +105,13 @@ static enum step checked(struct walker *walker, enum step step)
 		return step;
 	u64 pc = walk_pc(walk);
 	const struct mapping *mapping = space_find(walk->space, pc - 1);
+	/* ARM's entry code may clear the link register and the frame pointer, and jump. */
+	if (!pc && !walk_fp(walk) && walk->arch->link != NO_REGISTER && !walk_doubts_sp(walk))
+		return STEP_OUTERMOST;
 	if (!mapping)
 		return STEP_FAILED;
+	if (walk->pc_is_exact)
+		return step;
 	if (!mapping_is_native(mapping) || !image_tables(mapping->image) ||
 	    follows_call(walker, mapping, pc))
 		return step;
@@ -159,10 +166,28 @@ static enum step step_without_frame_pointer(struct walker *walker, struct image 
 	return checked(walker, step_by_offsets(walk, rule));
 }
 
+/* After a step that left only a lower bound for sp, the frame pointer must lead to the frame. */
+static enum step step_without_sp(struct walker *walker, struct rule rule)
+{
+	struct walk *walk = walker->walk;
+	if (rule.cfa_register != walk->arch->fp) {
+		u64 sp = walk_fp(walk) - (u64)rule.fp_offset - (u64)rule.cfa_offset;
+		if (!rule.has_record || sp < walk_sp(walk)) {
+			walker->reason = TRUNCATED_CHAIN;
+			return STEP_FAILED;
+		}
+		rule.cfa_register = walk->arch->fp;
+		rule.cfa_offset = -rule.fp_offset;
+	}
+	return checked(walker, step_by_offsets(walk, rule));
+}
+
 static enum step step_native(struct walker *walker, struct image *image, u64 offset)
 {
 	struct walk *walk = walker->walk;
 	struct rule rule = rule_find(walk->rules, walk->arch, image, offset, walk->pc_is_exact);
+	if (UNLIKELY(walk_doubts_sp(walk) && rule.kind == RULE_OFFSETS))
+		return step_without_sp(walker, rule);
 	if (UNLIKELY(rule.cfa_register == walk->arch->fp && rule.kind == RULE_OFFSETS &&
 		     !walk_fp(walk)))
 		return step_without_frame_pointer(walker, image, offset, rule);

@@ -1,5 +1,6 @@
 #include "unwind/rule.h"
 
+#include "base/text.h"
 #include "unwind/processor.h"
 
 static bool row_in(const struct frame_table *table, const struct arch *arch, u64 address,
@@ -20,7 +21,7 @@ bool rule_find_row(const struct arch *arch, struct image *image, u64 offset,
 	       (!tables->go && row_in(image_debug_frame(image), arch, address, entry, row));
 }
 
-static struct rule reduce(const struct arch *arch, const struct frame_entry *entry,
+struct rule rule_from_row(const struct arch *arch, const struct frame_entry *entry,
 			  const struct cfi_row *row)
 {
 	const struct cfi_register *pc = &row->registers[entry->return_column];
@@ -47,8 +48,18 @@ bool rule_from_cfi(const struct arch *arch, struct image *image, u64 offset, str
 	struct cfi_row row;
 	if (!rule_find_row(arch, image, offset, &entry, &row))
 		return false;
-	*rule = reduce(arch, &entry, &row);
+	*rule = rule_from_row(arch, &entry, &row);
 	return true;
+}
+
+enum rule_kind go_rule_kind(const struct go_frame *frame)
+{
+	/* mcall moves to the scheduler's stack for good; nothing returns to it. */
+	if (frame->is_outermost || text_equal(frame->name, "runtime.mcall"))
+		return RULE_OUTERMOST;
+	if (text_starts_with(frame->name, "runtime.sigreturn"))
+		return RULE_SIGRETURN;
+	return frame->switches_stack ? RULE_OTHER_STACK : RULE_OFFSETS;
 }
 
 struct rule rule_compute(const struct arch *arch, struct image *image, u64 offset, bool is_exact)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "object/go_table.h"
 #include "unwind/cfi.h"
 
 enum rule_kind {
@@ -23,7 +24,8 @@ struct rule {
 	s32 fp_offset; /* from the CFA; 0 if the frame pointer still has the caller's value */
 	u8 cfa_register;
 	u8 kind; /* enum rule_kind */
-	bool is_inferred; /* from the instructions, so the return address needs checking */
+	bool is_inferred : 1; /* from the instructions, so the return address needs checking */
+	bool has_record : 1; /* the frame pointer holds the address of its own saved value */
 	u8 variant; /* the processor's own */
 };
 
@@ -38,6 +40,10 @@ struct rule_cache {
 struct rule rule_compute(const struct arch *arch, struct image *image, u64 offset, bool is_exact);
 /* False, with `rule` as it was, if neither .eh_frame nor .debug_frame covers the offset. */
 bool rule_from_cfi(const struct arch *arch, struct image *image, u64 offset, struct rule *rule);
+struct rule rule_from_row(const struct arch *arch, const struct frame_entry *entry,
+			  const struct cfi_row *row);
+/* RULE_OFFSETS, unless the size of this Go function's frame does not lead to its caller. */
+enum rule_kind go_rule_kind(const struct go_frame *frame);
 /* The unreduced row. False if the image has none for this offset. */
 bool rule_find_row(const struct arch *arch, struct image *image, u64 offset,
 		   struct frame_entry *entry, struct cfi_row *row);

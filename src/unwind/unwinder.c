@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "event/decode.h"
+#include "unwind/arm64_rule.h"
 
 enum chain_end { END_UNKNOWN, END_ORDINARY, END_MAIN, END_START };
 
@@ -67,7 +68,7 @@ static u8 mode_of_context(u64 context)
 	}
 }
 
-static enum chain_end classify(struct unwinder *unwinder, struct image *image, u64 offset)
+static enum chain_end classify(const struct arch *arch, struct image *image, u64 offset)
 {
 	/* C libraries are mostly built without frame pointers, so a good chain ends in one of
 	 * these. */
@@ -81,9 +82,7 @@ static enum chain_end classify(struct unwinder *unwinder, struct image *image, u
 	for (size_t i = 0; name && i < ARRAY_SIZE(starters); i++)
 		if (text_starts_with(name, starters[i]))
 			return END_START;
-	bool is_outermost =
-		unwinder->arch &&
-		rule_compute(unwinder->arch, image, offset, false).kind == RULE_OUTERMOST;
+	bool is_outermost = arch && rule_compute(arch, image, offset, false).kind == RULE_OUTERMOST;
 	return is_outermost ? END_START : END_ORDINARY;
 }
 
@@ -97,7 +96,7 @@ static enum chain_end chain_end_at(struct unwinder *unwinder, const struct addre
 	u32 *end = id_map_insert(&unwinder->chain_ends,
 				 (u64)mapping->image->id << RULE_OFFSET_BITS | offset, NULL);
 	if (*end == END_UNKNOWN)
-		*end = classify(unwinder, mapping->image, offset);
+		*end = classify(unwinder->arch, mapping->image, offset);
 	return *end;
 }
 
@@ -117,6 +116,36 @@ static bool chain_is_whole(struct unwinder *unwinder, const struct unwind_input 
 		return true;
 	return past - first > 2 && chain_end_at(unwinder, input->space,
 						load_u64(chain + 8 * (past - 2)) - 1) == END_MAIN;
+}
+
+static bool load_registers(const struct arch *kernel, const struct unwind_input *input,
+			   struct walk *walk)
+{
+	const struct arch *arch = walk->arch;
+	u64 mask = input->attr->sample_regs_user;
+	walk->registers.known = 0;
+	for (unsigned i = 0; i < arch->register_count; i++) {
+		/* arm64 has a 32-bit program's r0 to r14 in x0 to x14, and its pc in its own. */
+		u64 bit = UINT64_C(1) << kernel->perf_numbers[i == arch->pc ? kernel->pc : i];
+		size_t index = __builtin_popcountll(mask & (bit - 1));
+		u64 value = mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
+		walk->registers.values[i] = arch->word_size == 4 ? (u32)value : value;
+		walk->registers.known |= (u64)((mask & bit) != 0) << i;
+	}
+	return walk->registers.known >> arch->pc & walk->registers.known >> arch->sp & 1;
+}
+
+/* The chain of frame records lacks the caller of a function that has not linked one of its own. */
+static void add_caller_in_link(struct unwinder *unwinder, const struct unwind_input *input,
+			       struct walk *walk, u64 pc)
+{
+	const struct mapping *mapping = space_find(input->space, pc);
+	load_registers(unwinder->arch, input, walk);
+	u64 link = walk_link(walk) & walk->code_mask;
+	if (!mapping_is_native(mapping) || !space_find(input->space, link - 1))
+		return;
+	if (arm64_caller_is_in_link(walk->rules, mapping->image, pc - mapping->bias))
+		add_address(walk, input, PERF_RECORD_MISC_USER, link, true);
 }
 
 static void add_chain(struct unwinder *unwinder, const struct unwind_input *input,
@@ -147,6 +176,9 @@ static void add_chain(struct unwinder *unwinder, const struct unwind_input *inpu
 		if (is_return && unwinder->merges_stray_callers &&
 		    !vector_last(walk->frames)->image)
 			vector_last(walk->frames)->offset = 1;
+		if (UNLIKELY(sample->registers) && !is_return && mode == PERF_RECORD_MISC_USER &&
+		    walk->arch == &arch_arm64)
+			add_caller_in_link(unwinder, input, walk, address);
 		is_return = true;
 	}
 	if (past_user && !chain_is_whole(unwinder, input, first_user, past_user))
@@ -177,23 +209,6 @@ static void add_branch_calls(struct unwinder *unwinder, const struct unwind_inpu
 	}
 	if (chain_end_at(unwinder, input->space, call) == END_ORDINARY)
 		walk_mark_truncated(walk, TRUNCATED_BRANCHES, 0);
-}
-
-static bool load_registers(const struct arch *kernel, const struct unwind_input *input,
-			   struct walk *walk)
-{
-	const struct arch *arch = walk->arch;
-	u64 mask = input->attr->sample_regs_user;
-	walk->registers.known = 0;
-	for (unsigned i = 0; i < arch->register_count; i++) {
-		/* arm64 has a 32-bit program's r0 to r14 in x0 to x14, and its pc in its own. */
-		u64 bit = UINT64_C(1) << kernel->perf_numbers[i == arch->pc ? kernel->pc : i];
-		size_t index = __builtin_popcountll(mask & (bit - 1));
-		u64 value = mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
-		walk->registers.values[i] = arch->word_size == 4 ? (u32)value : value;
-		walk->registers.known |= (u64)((mask & bit) != 0) << i;
-	}
-	return walk->registers.known >> arch->pc & walk->registers.known >> arch->sp & 1;
 }
 
 /*

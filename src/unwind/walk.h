@@ -92,6 +92,11 @@ static inline void walk_doubt_sp(struct walk *walk)
 	walk->registers.known &= ~(UINT64_C(1) << walk->arch->sp);
 }
 
+static inline bool walk_doubts_sp(const struct walk *walk)
+{
+	return !(walk->registers.known >> walk->arch->sp & 1);
+}
+
 /* One word of the copied stack. */
 static inline bool walk_read(struct walk *walk, u64 address, u64 *value)
 {

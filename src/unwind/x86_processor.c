@@ -9,17 +9,10 @@
 
 static struct rule go_rule(const struct go_frame *frame)
 {
-	/* mcall moves to the scheduler's stack for good; nothing returns to it. */
-	if (frame->is_outermost || text_equal(frame->name, "runtime.mcall"))
-		return (struct rule){ .kind = RULE_OUTERMOST };
-	if (text_starts_with(frame->name, "runtime.sigreturn"))
-		return (struct rule){ .kind = RULE_SIGRETURN };
-	if (frame->switches_stack)
-		return (struct rule){ .kind = RULE_OTHER_STACK };
 	/* A function with a frame keeps the caller's frame pointer just under its return address.
 	 */
 	return (struct rule){ (s32)(frame->sp_delta + 8), -8, frame->sp_delta ? -16 : 0,
-			      arch_x86_64.sp, RULE_OFFSETS };
+			      arch_x86_64.sp, go_rule_kind(frame) };
 }
 
 static struct rule compute_rule(struct image *image, u64 offset, u64 address, bool is_exact)
