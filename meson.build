@@ -16,27 +16,30 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
+is_static = get_option('static')
 dependencies = [
   dependency('threads'),
   cc.find_library('m'),
   cc.find_library('dl'),
   cc.find_library('iberty'),
-  dependency('libelf'),
-  dependency('libdw'),
-  dependency('libzstd'),
-  dependency('zlib'),
-  dependency('liblzma'),
-  dependency('libdeflate'),
-  dependency('jansson'),
-  dependency('libtraceevent', include_type: 'system'),
-  dependency('ncursesw'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  dependency('libtraceevent', include_type: 'system', static: is_static),
 ]
-
-# Loaded on first use (src/base/library.h), so only their headers are needed here.
-foreach name : ['capstone', 'libmicrohttpd', 'libarchive', 'libdebuginfod']
-  dependencies += dependency(name, include_type: 'system').partial_dependency(includes: true)
+foreach name : ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'jansson', 'ncursesw']
+  dependencies += dependency(name, static: is_static)
 endforeach
+
+# A dynamic build loads these on first use (src/base/library.h), and needs only their headers.
+foreach name : ['capstone', 'libmicrohttpd', 'libarchive']
+  found = dependency(name, include_type: 'system', static: is_static)
+  dependencies += is_static ? found : found.partial_dependency(includes: true)
+endforeach
+dependencies += dependency('libdebuginfod', include_type: 'system').partial_dependency(includes: true)
+
+if is_static
+  add_project_arguments('-DSEAR_STATIC', language: 'c')
+  add_project_link_arguments('-static', language: 'c')
+endif
 
 includes = include_directories('src')
 library_sources = []
@@ -56,7 +59,7 @@ foreach path : run_command('tools/embed', '--list', check: true).stdout().split(
 endforeach
 
 library = static_library('sear', library_sources,
-  include_directories: includes, dependencies: dependencies, pic: true)
+  include_directories: includes, dependencies: dependencies)
 executable('sear', command_sources,
   include_directories: includes, link_with: library, dependencies: dependencies, install: true)
 

@@ -15,7 +15,7 @@
 	F(debuginfod_find_debuginfo)  \
 	F(debuginfod_find_executable) \
 	F(debuginfod_set_progressfn)
-DEFINE_LIBRARY(client, "libdebuginfod.so.1", "libdebuginfod1", CLIENT_FUNCTIONS);
+DEFINE_OPTIONAL_LIBRARY(client, "libdebuginfod.so.1", "libdebuginfod1", CLIENT_FUNCTIONS);
 
 #define USUAL_PATIENCE (3 * NS_PER_SECOND)
 #define PROGRESS_INTERVAL (100 * NS_PER_MS)

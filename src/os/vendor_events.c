@@ -11,7 +11,7 @@
 	F(pfm_strerror)              \
 	F(pfm_get_os_event_encoding) \
 	F(pfm_get_pmu_info) F(pfm_get_event_next) F(pfm_get_event_info) F(pfm_get_event_attr_info)
-DEFINE_LIBRARY(pfm, "libpfm.so.4", "libpfm4", PFM_FUNCTIONS);
+DEFINE_OPTIONAL_LIBRARY(pfm, "libpfm.so.4", "libpfm4", PFM_FUNCTIONS);
 
 static struct error *start(void)
 {
