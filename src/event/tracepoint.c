@@ -68,6 +68,7 @@ static void add_field(struct tracepoint *tracepoint, const char *line)
 		.is_signed = number_after(end, "signed:"),
 	};
 	classify(&field);
+	tracepoint->fixed_size = MAX(tracepoint->fixed_size, (u64)field.offset + field.size);
 	vector_push(&tracepoint->fields, field);
 }
 
@@ -140,16 +141,6 @@ u64 field_item(const struct tracepoint_field *field, struct bytes raw, size_t in
 	}
 }
 
-u64 field_number(const struct tracepoint_field *field, struct bytes raw)
-{
-	/* Nearly every field is a plain word, and analyses read them by the million. */
-	if (!field || field->is_dynamic || field->size != field->item_size || field->size != 4 ||
-	    (u64)field->offset + 4 > raw.size)
-		return field_item(field, raw, 0);
-	u32 word = load_u32(raw.data + field->offset);
-	return field->is_signed ? (u64)(s32)word : word;
-}
-
 struct bytes field_text(const struct tracepoint_field *field, struct bytes raw)
 {
 	struct bytes bytes = field_bytes(field, raw);
@@ -191,9 +182,9 @@ void field_write(const struct tracepoint_field *field, struct bytes raw, struct 
 static bool is_whole(const struct tracepoint *tracepoint, struct bytes raw)
 {
 	vector_each(field, &tracepoint->fields)
-		if (!field_bytes(field, raw).data)
+		if (field->is_dynamic && !field_bytes(field, raw).data)
 			return false;
-	return true;
+	return raw.data && raw.size >= tracepoint->fixed_size;
 }
 
 void tracepoint_write(struct tracepoint *tracepoint, struct bytes raw, struct output *output)
@@ -202,12 +193,8 @@ void tracepoint_write(struct tracepoint *tracepoint, struct bytes raw, struct ou
 		return;
 	if (!tracepoint->printer)
 		tracepoint->printer = tracepoint_printer_create(tracepoint);
-	const char *text =
-		is_whole(tracepoint, raw) ? tracepoint_printer_run(tracepoint->printer, raw) : NULL;
-	if (text) {
-		output_printable(output, text);
+	if (is_whole(tracepoint, raw) && tracepoint_printer_write(tracepoint->printer, raw, output))
 		return;
-	}
 	const char *gap = "";
 	vector_each(field, &tracepoint->fields) {
 		if (field->is_common || !field_bytes(field, raw).data)

@@ -1,6 +1,7 @@
 /* The fields of a tracepoint's samples, as its format describes them. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/output.h"
 #include "event/event.h"
 
@@ -32,6 +33,7 @@ struct tracepoint {
 	void *namer_context;
 
 	const struct event *event;
+	u64 fixed_size; /* where the last field ends */
 	struct tracepoint_printer *printer;
 };
 
@@ -44,8 +46,22 @@ const struct tracepoint_field *tracepoint_find(const struct tracepoint *tracepoi
 
 /* These take a NULL field, or a sample too short for it, and give 0 or nothing. */
 /* Sign-extended if the field is signed. */
-u64 field_number(const struct tracepoint_field *field, struct bytes raw);
 u64 field_item(const struct tracepoint_field *field, struct bytes raw, size_t index);
+
+static inline u64 field_number(const struct tracepoint_field *field, struct bytes raw)
+{
+	/* Analyses read plain words by the million. */
+	if (UNLIKELY(!field || field->kind != FIELD_NUMBER ||
+		     (u64)field->offset + field->size > raw.size))
+		return field_item(field, raw, 0);
+	const u8 *at = raw.data + field->offset;
+	if (field->size == 4)
+		return field->is_signed ? (u64)(s32)load_u32(at) : load_u32(at);
+	if (field->size == 8)
+		return load_u64(at);
+	return field->size == 1 && !field->is_signed ? *at : field_item(field, raw, 0);
+}
+
 struct bytes field_bytes(const struct tracepoint_field *field, struct bytes raw);
 /* Up to the first NUL, which is not included and need not be there. */
 struct bytes field_text(const struct tracepoint_field *field, struct bytes raw);

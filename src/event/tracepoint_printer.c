@@ -14,8 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "event/tracepoint_program.h"
 
 #define LARGEST_SAMPLE (64 * KIB)
 #define LONGEST_FORMAT (64 * KIB)
@@ -24,6 +26,7 @@ struct tracepoint_printer {
 	struct tep_handle *handle;
 	struct tep_event *event; /* NULL if the format cannot be run */
 	struct trace_seq text;
+	struct tracepoint_program *program; /* NULL if only the library can run it */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -248,6 +251,8 @@ struct tracepoint_printer *tracepoint_printer_create(struct tracepoint *tracepoi
 		parse(printer, format);
 	if (tracepoint->namer)
 		tep_set_function_resolver(printer->handle, name_function, tracepoint);
+	if (printer->event)
+		printer->program = tracepoint_program_compile(tracepoint, printer->event);
 	return printer;
 }
 
@@ -255,6 +260,7 @@ void tracepoint_printer_destroy(struct tracepoint_printer *printer)
 {
 	if (!printer)
 		return;
+	tracepoint_program_destroy(printer->program);
 	trace_seq_destroy(&printer->text);
 	tep_free(printer->handle);
 	free(printer);
@@ -264,6 +270,21 @@ const char *tracepoint_printer_run(struct tracepoint_printer *printer, struct by
 {
 	HOLD_LOCK(&lock);
 	return print(printer, raw);
+}
+
+bool tracepoint_printer_write(struct tracepoint_printer *printer, struct bytes raw,
+			      struct output *output)
+{
+	struct bytes compiled = printer->program ? tracepoint_program_run(printer->program, raw) :
+						   (struct bytes){ 0 };
+	if (compiled.data) {
+		output_bytes(output, compiled.data, compiled.size);
+		return true;
+	}
+	const char *text = tracepoint_printer_run(printer, raw);
+	if (text)
+		output_printable(output, text);
+	return text != NULL;
 }
 
 const struct tep_event *tracepoint_printer_parsed(const struct tracepoint_printer *printer)
