@@ -16,7 +16,7 @@ static u32 add_task(struct schedule *schedule, s32 tid)
 	return schedule->tasks.count - 1;
 }
 
-static u32 task_by_tid(struct schedule *schedule, s32 tid, s32 cpu)
+static inline u32 task_by_tid(struct schedule *schedule, s32 tid, s32 cpu)
 {
 	u32 *task = tid ? id_map_insert(&schedule->by_tid, (u32)tid, NULL) :
 			  vector_at(&schedule->idle_tasks, cpu);
@@ -104,29 +104,29 @@ static void lose_track(struct schedule *schedule, s32 cpu)
 	*on_cpu = 0;
 }
 
-static void start_running(struct schedule *schedule, struct sched_step step)
+static void start_running(struct schedule *schedule, struct sched_step *step)
 {
-	struct sched_task *task = task_at(schedule, step.task);
-	if (task->state == TASK_RUNNING && task->cpu == step.cpu)
+	struct sched_task *task = task_at(schedule, step->task);
+	if (task->state == TASK_RUNNING && task->cpu == step->cpu)
 		return;
-	lose_track(schedule, step.cpu);
-	step.kind = SCHED_RUN;
-	if (!step.task) {
-		tell(schedule, &step);
+	lose_track(schedule, step->cpu);
+	step->kind = SCHED_RUN;
+	if (!step->task) {
+		tell(schedule, step);
 		return;
 	}
 	if (task->state == TASK_RUNNING)
 		task->state = TASK_UNKNOWN;
-	schedule->on_cpu.items[step.cpu] = step.task;
+	schedule->on_cpu.items[step->cpu] = step->task;
 	schedule->unseen_wakeups +=
 		task->tid && (task->state == TASK_SLEEPING || task->state == TASK_BLOCKED);
-	task->last_gap = task->last_stop ? step.time - MIN(task->last_stop, step.time) : 0;
+	task->last_gap = task->last_stop ? step->time - MIN(task->last_stop, step->time) : 0;
 	task->last_delay = task->tid && task->state == TASK_WAITING ?
-				   step.time - MIN(task->since, step.time) :
+				   step->time - MIN(task->since, step->time) :
 				   0;
 	task->is_followed = true;
-	change_state(schedule, &step, TASK_RUNNING);
-	task->cpu = step.cpu;
+	change_state(schedule, step, TASK_RUNNING);
+	task->cpu = step->cpu;
 }
 
 static enum task_state state_of_letter(char letter)
@@ -136,87 +136,87 @@ static enum task_state state_of_letter(char letter)
 	return strchr("XZx", letter) ? TASK_DEAD : TASK_SLEEPING;
 }
 
-static void stop_running(struct schedule *schedule, struct sched_step step)
+static void stop_running(struct schedule *schedule, struct sched_step *step)
 {
-	struct sched_task *task = task_at(schedule, step.task);
-	if (task->state != TASK_RUNNING || task->cpu != step.cpu) {
+	struct sched_task *task = task_at(schedule, step->task);
+	if (task->state != TASK_RUNNING || task->cpu != step->cpu) {
 		schedule->gaps += task->tid && task->last_stop;
-		lose_track(schedule, step.cpu);
+		lose_track(schedule, step->cpu);
 		task->state = TASK_UNKNOWN;
 		task->last_gap = task->last_delay = 0;
 	}
-	*vector_at(&schedule->on_cpu, step.cpu) = 0;
+	*vector_at(&schedule->on_cpu, step->cpu) = 0;
 	schedule->switches++;
-	step.kind = SCHED_STOP;
-	task->cpu = step.cpu;
-	task->last_stop = step.time;
+	step->kind = SCHED_STOP;
+	task->cpu = step->cpu;
+	task->last_stop = step->time;
 	task->is_followed = true;
-	change_state(schedule, &step, state_of_letter(step.letter));
+	change_state(schedule, step, state_of_letter(step->letter));
 	task->waker = 0;
 }
 
 static void take_switch(struct schedule *schedule, const struct sched_event *event,
-			struct sched_step step, struct bytes raw)
+			struct sched_step *step, struct bytes raw)
 {
-	step.task =
-		current_task(schedule, step.sample, (s32)field_number(event->tid, raw), step.cpu);
-	step.other = task_by_tid(schedule, (s32)field_number(event->next_tid, raw), step.cpu);
-	name_from_field(schedule, step.task, event->name, raw);
-	name_from_field(schedule, step.other, event->next_name, raw);
-	step.letter = sched_event_state(event, raw);
+	step->task =
+		current_task(schedule, step->sample, (s32)field_number(event->tid, raw), step->cpu);
+	step->other = task_by_tid(schedule, (s32)field_number(event->next_tid, raw), step->cpu);
+	name_from_field(schedule, step->task, event->name, raw);
+	name_from_field(schedule, step->other, event->next_name, raw);
+	step->letter = sched_event_state(event, raw);
 	stop_running(schedule, step);
 	bool is_followed =
-		!schedule->has_switch_records || task_at(schedule, step.other)->is_followed;
-	start_running(schedule, (struct sched_step){ .time = step.time,
-						     .cpu = step.cpu,
-						     .task = is_followed ? step.other : 0 });
+		!schedule->has_switch_records || task_at(schedule, step->other)->is_followed;
+	start_running(schedule, &(struct sched_step){ .time = step->time,
+						      .cpu = step->cpu,
+						      .task = is_followed ? step->other : 0 });
 }
 
-static void take_wakeup(struct schedule *schedule, struct sched_step step)
+static void take_wakeup(struct schedule *schedule, struct sched_step *step)
 {
-	struct sched_task *task = task_at(schedule, step.task);
-	step.kind = SCHED_WAKE;
+	struct sched_task *task = task_at(schedule, step->task);
+	step->kind = SCHED_WAKE;
 	/* One wakeup can fire two tracepoints, and older kernels give it to both of its tasks. */
 	if (task->state == TASK_WAITING)
 		return;
 	if (task->state == TASK_RUNNING) {
-		tell(schedule, &step);
+		tell(schedule, step);
 		return;
 	}
-	task->waker = step.is_in_interrupt ? 0 : step.other;
+	task->waker = step->is_in_interrupt ? 0 : step->other;
 	if (schedule->has_switch_records && !task->is_followed)
-		tell(schedule, &step);
+		tell(schedule, step);
 	else
-		change_state(schedule, &step, TASK_WAITING);
+		change_state(schedule, step, TASK_WAITING);
 }
 
 static void take_tracepoint(struct schedule *schedule, const struct sched_event *event,
-			    struct sched_step step)
+			    struct sched_step *step)
 {
-	struct bytes raw = step.sample->payload ? step.sample->payload->raw : (struct bytes){ 0 };
+	struct bytes raw = step->sample->payload ? step->sample->payload->raw : (struct bytes){ 0 };
 	if (raw.size < (size_t)event->tid->offset + event->tid->size)
 		return;
 	if (event->kind == SCHED_EVENT_SWITCH) {
 		take_switch(schedule, event, step, raw);
 		return;
 	}
-	step.task = task_by_tid(schedule, (s32)field_number(event->tid, raw), step.cpu);
-	step.value = field_number(event->value, raw);
+	step->task = task_by_tid(schedule, (s32)field_number(event->tid, raw), step->cpu);
+	step->value = field_number(event->value, raw);
 	if (event->kind == SCHED_EVENT_RUNTIME) {
 		schedule->has_runtime = true;
-		step.kind = SCHED_RUNTIME;
-		tell(schedule, &step);
+		step->kind = SCHED_RUNTIME;
+		tell(schedule, step);
 		return;
 	}
-	name_from_field(schedule, step.task, event->name, raw);
-	step.other = current_task(schedule, step.sample, (s32)field_number(event->current_tid, raw),
-				  step.cpu);
-	step.is_in_interrupt = sched_event_is_in_interrupt(event, raw);
-	step.kind = SCHED_MIGRATE;
+	name_from_field(schedule, step->task, event->name, raw);
+	step->other = current_task(schedule, step->sample,
+				   (s32)field_number(event->current_tid, raw), step->cpu);
+	step->is_in_interrupt = sched_event_is_in_interrupt(event, raw);
+	step->kind = SCHED_MIGRATE;
 	if (event->kind == SCHED_EVENT_WAKE)
 		take_wakeup(schedule, step);
 	else
-		tell(schedule, &step);
+		tell(schedule, step);
 }
 
 static enum task_state state_of_stack(const struct profile *profile, u32 stack)
@@ -233,18 +233,18 @@ static enum task_state state_of_stack(const struct profile *profile, u32 stack)
 	return text_equal(name, RUNNABLE_FRAME_NAME) ? TASK_WAITING : TASK_RUNNING;
 }
 
-static void take_wall_sample(struct schedule *schedule, struct sched_step step)
+static void take_wall_sample(struct schedule *schedule, struct sched_step *step)
 {
-	step.kind = SCHED_SEEN;
-	step.task = task_by_row(schedule, step.sample->thread, step.cpu);
-	struct sched_task *task = task_at(schedule, step.task);
-	enum task_state state = state_of_stack(schedule->profile, step.sample->stack);
+	step->kind = SCHED_SEEN;
+	step->task = task_by_row(schedule, step->sample->thread, step->cpu);
+	struct sched_task *task = task_at(schedule, step->task);
+	enum task_state state = state_of_stack(schedule->profile, step->sample->stack);
 	if (!task->tid || task->state == TASK_DEAD ||
-	    (state == task->state && (state != TASK_RUNNING || task->cpu == step.cpu)))
+	    (state == task->state && (state != TASK_RUNNING || task->cpu == step->cpu)))
 		return;
 	task->is_followed = true;
-	change_state(schedule, &step, state);
-	task->cpu = step.cpu;
+	change_state(schedule, step, state);
+	task->cpu = step->cpu;
 }
 
 static void learn_events(struct schedule *schedule)
@@ -257,7 +257,7 @@ static void learn_events(struct schedule *schedule)
 	}
 }
 
-static struct sched_step step_at(struct schedule *schedule, u64 time, s32 cpu)
+static inline struct sched_step step_at(struct schedule *schedule, u64 time, s32 cpu)
 {
 	if (!schedule->first_time || time < schedule->first_time)
 		schedule->first_time = time;
@@ -275,9 +275,9 @@ static struct error *take_samples(struct sink *sink, struct profile *profile,
 		struct sched_step step = step_at(schedule, sample->time, sample->cpu);
 		step.sample = sample;
 		if (event->kind == SCHED_EVENT_WALL_CLOCK && !schedule->has_switch_records) {
-			take_wall_sample(schedule, step);
+			take_wall_sample(schedule, &step);
 		} else if (event->tid) {
-			take_tracepoint(schedule, event, step);
+			take_tracepoint(schedule, event, &step);
 		} else {
 			step.kind = SCHED_OTHER_SAMPLE;
 			step.task = task_by_row(schedule, sample->thread, step.cpu);
@@ -310,12 +310,13 @@ static void take_switch_record(struct schedule *schedule, const struct task_even
 	if (!step.task)
 		return;
 	if (!event->is_out) {
-		start_running(schedule, step);
+		start_running(schedule, &step);
 	} else if (state == TASK_RUNNING || state == TASK_UNKNOWN) {
 		step.letter = event->is_preempted ? 'R' : 'S';
-		stop_running(schedule, step);
+		stop_running(schedule, &step);
 		if (!event->other_thread)
-			start_running(schedule, step_at(schedule, event->time, event->cpu));
+			start_running(schedule,
+				      &(struct sched_step){ .time = step.time, .cpu = step.cpu });
 	}
 }
 
@@ -328,7 +329,7 @@ static void take_name(struct schedule *schedule, const struct task_event *event)
 		return;
 	struct sched_step step = step_at(schedule, event->time, event->cpu);
 	step.task = task;
-	start_running(schedule, step);
+	start_running(schedule, &step);
 }
 
 /* Events on a thread end with it, before its last switch. */
@@ -343,8 +344,9 @@ static void take_exit(struct schedule *schedule, const struct task_event *event)
 	if (!schedule->switches && !schedule->has_switch_records) {
 		change_state(schedule, &step, TASK_DEAD);
 	} else if (schedule->has_switch_records && task->state == TASK_RUNNING) {
-		stop_running(schedule, step);
-		start_running(schedule, step_at(schedule, step.time, step.cpu));
+		stop_running(schedule, &step);
+		struct sched_step after = step_at(schedule, step.time, step.cpu);
+		start_running(schedule, &after);
 	}
 }
 

@@ -1,6 +1,6 @@
 /*
- * Reads a file on the caller's thread, for a sink that looks only at threads, times and fields.
- * With nothing to unwind, handing batches between threads costs more than the work itself.
+ * Reads a perf.data on the caller's thread, for a sink that looks only at threads, times and
+ * fields. With nothing to unwind, handing batches between threads costs more than the work itself.
  */
 #pragma once
 

@@ -1,20 +1,23 @@
 #include "format/perf/source.h"
 
 #include "event/decode.h"
-#include "event/order.h"
 #include "event/read_values.h"
+#include "format/perf/run_merger.h"
 #include "format/perf/swap.h"
 
 /* How many records without times are queued at once. */
 #define UNTIMED_BATCH 4096
 /* Input without rounds is held until it ends, but no more than this much of it in memory. */
 #define MOST_HELD_BYTES (1024 * MIB)
+/* The processor's own prefetching stops at the end of each page. */
+#define BYTES_AHEAD 2048
 
 struct perf_source {
 	struct source source;
 	struct perf_file *file;
 	struct decoder decoder;
-	struct order_queue queue;
+	struct plain_decoder plain;
+	struct run_merger merger;
 	bool is_timed;
 	bool has_read_values;
 	bool has_ended;
@@ -49,35 +52,73 @@ static void note_tool_record(struct perf_source *perf, const struct stored_recor
 		perf->described_events++;
 }
 
+static inline u64 time_of(const struct perf_source *perf, struct bytes raw)
+{
+	__builtin_prefetch(raw.data + BYTES_AHEAD);
+	__builtin_prefetch(raw.data + BYTES_AHEAD + 64);
+	return perf->is_timed ? plain_decode_time(&perf->plain, raw) : 0;
+}
+
+static u64 newest_time(struct perf_source *perf)
+{
+	return MAX(perf->merger.newest, perf->merger.open_newest);
+}
+
 /* Queues records, and returns the time up to which they are complete. */
 static u64 read_round(struct perf_source *perf)
 {
 	struct perf_file *file = perf->file;
 	struct stored_record record;
 	for (size_t count = 1; perf_file_next(file, &record); count++) {
-		u64 time = 0;
-		if (LIKELY(record.type < TOOL_RECORD_FIRST)) {
-			if (UNLIKELY(file->header.is_swapped))
-				swap_record(&perf->decoder, record.raw);
-			time = perf->is_timed ? decode_time(&perf->decoder, record.raw) : 0;
-		} else {
+		if (UNLIKELY(record.type >= TOOL_RECORD_FIRST))
 			note_tool_record(perf, &record);
-		}
-		order_add(&perf->queue, time == UINT64_MAX ? 0 : time, record.raw.data,
-			  record.block);
+		else if (UNLIKELY(file->header.is_swapped))
+			swap_record(&perf->decoder, record.raw);
+		run_merger_add(&perf->merger, time_of(perf, record.raw), record.raw, record.block);
 		if (record.type == TOOL_RECORD_FINISHED_ROUND && !file->parts.count) {
 			u64 complete = perf->previous_round;
-			perf->previous_round = perf->queue.newest;
+			perf->previous_round = newest_time(perf);
 			return complete;
 		}
-		if (count % UNTIMED_BATCH == 0 && !perf->queue.newest)
+		if (count % UNTIMED_BATCH == 0 && !newest_time(perf))
 			return 0;
 		if (record.block && count % 64 == 0 && block_bytes_in_use() > MOST_HELD_BYTES &&
 		    !file->parts.count)
-			return perf->queue.newest;
+			return newest_time(perf);
 	}
 	perf->has_ended = true;
 	return UINT64_MAX;
+}
+
+static inline struct bytes record_at(const u8 *at)
+{
+	return (struct bytes){ at, load_u16(at + offsetof(struct perf_event_header, size)) };
+}
+
+static inline void pass_record(struct perf_source *perf, struct record_run *run, struct bytes raw)
+{
+	run->at += raw.size;
+	if (run->at != run->end)
+		run->time = time_of(perf, record_at(run->at));
+	run_merger_advanced(&perf->merger);
+}
+
+size_t perf_source_take_plain(struct source *source, struct plain_sample *samples, size_t room)
+{
+	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
+	size_t count = 0;
+	if (read_values_are_pending(&perf->pending))
+		return 0;
+	for (struct record_run *run; count < room && (run = run_merger_peek(&perf->merger));
+	     count++) {
+		struct bytes raw = record_at(run->at);
+		if (!plain_decode(&perf->plain, raw, &samples[count]))
+			break;
+		pass_record(perf, run, raw);
+	}
+	if (count)
+		perf_file_let_go(perf->file, samples->fields.data);
+	return count;
 }
 
 /* perf invents a fork for each task that already ran. Before 4.20 only its lack of a time tells. */
@@ -99,11 +140,9 @@ static void note_loss(struct perf_source *perf, struct record *record)
 }
 
 /* False if it gives no record. */
-static bool decode_queued(struct perf_source *perf, const struct queued_record *queued,
+static bool decode_stored(struct perf_source *perf, struct bytes raw, struct block *block,
 			  struct record *record)
 {
-	struct bytes raw = { queued->data,
-			     load_u16(queued->data + offsetof(struct perf_event_header, size)) };
 	if (UNLIKELY(load_u32(raw.data) >= TOOL_RECORD_FIRST)) {
 		*record = (struct record){
 			.kind = RECORD_OTHER, .pid = -1, .tid = -1, .cpu = -1, .raw = raw
@@ -112,7 +151,7 @@ static bool decode_queued(struct perf_source *perf, const struct queued_record *
 		perf->malformed++;
 		return false;
 	}
-	record->block = queued->block;
+	record->block = block;
 	if (LIKELY(record->kind == RECORD_SAMPLE)) {
 		if (LIKELY(!perf->has_read_values) ||
 		    !has_read_values(&perf->source.events.items[record->event].attr))
@@ -152,19 +191,22 @@ static struct error *next_record(struct source *source, struct record *record)
 	    read_values_next(&perf->pending, &perf->decoder, record))
 		return NULL;
 	for (;;) {
-		const struct queued_record *queued = order_take(&perf->queue);
-		if (LIKELY(queued)) {
-			perf_file_let_go(perf->file, queued->data);
-			if (decode_queued(perf, queued, record))
+		struct record_run *run = run_merger_peek(&perf->merger);
+		if (LIKELY(run)) {
+			struct bytes raw = record_at(run->at);
+			struct block *block = run->block;
+			perf_file_let_go(perf->file, raw.data);
+			pass_record(perf, run, raw);
+			if (decode_stored(perf, raw, block, record))
 				return NULL;
 		} else if (!perf->has_ended) {
-			order_release(&perf->queue, read_round(perf));
+			run_merger_release(&perf->merger, read_round(perf));
 		} else if (perf->lost_in_all > perf->lost_so_far) {
 			*record = (struct record){ RECORD_LOST,
 						   .pid = -1,
 						   .tid = -1,
 						   .cpu = -1,
-						   .time = perf->queue.newest,
+						   .time = newest_time(perf),
 						   .lost.count =
 							   perf->lost_in_all - perf->lost_so_far };
 			perf->lost_so_far = perf->lost_in_all;
@@ -180,7 +222,8 @@ static struct error *next_record(struct source *source, struct record *record)
 static void destroy(struct source *source)
 {
 	struct perf_source *perf = CONTAINER_OF(source, struct perf_source, source);
-	order_deinit(&perf->queue);
+	run_merger_deinit(&perf->merger);
+	plain_decoder_deinit(&perf->plain);
 	decoder_deinit(&perf->decoder);
 	read_values_deinit(&perf->pending);
 	event_list_deinit(&source->events);
@@ -217,5 +260,6 @@ struct source *perf_source_create(struct perf_file *file)
 			event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
 	}
 	decoder_init(&perf->decoder, &perf->source.events);
+	plain_decoder_init(&perf->plain, &perf->decoder);
 	return &perf->source;
 }
