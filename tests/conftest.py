@@ -4,7 +4,8 @@ import subprocess
 import hypothesis
 import pytest
 
-from support import PROGRAMS, run
+from emulator import MACHINES
+from support import PROGRAMS, need_program, run
 
 pytest_plugins = ["browsing", "containers", "guest", "sanitizers", "waiting"]
 
@@ -24,16 +25,24 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
-    """build("split.c", "-g") compiles a file of tests/programs once and returns the program."""
+    """build("split.c", "-g") compiles a file of tests/programs once and returns the program.
+
+    arch="aarch64" or "armv7" cross-compiles, with gcc or clang. `name` renames the program.
+    """
     built = {}
 
-    def compile_once(source, *flags, compiler=None):
-        key = (source, flags, compiler)
+    def compile_once(source, *flags, compiler=None, arch=None, name=None):
+        key = (source, flags, compiler, arch, name)
         if key not in built:
-            program = tmp_path_factory.mktemp("built") / (PROGRAMS / source).stem
-            run(compiler or ("g++" if source.endswith(".cpp") else "gcc"), "-O2",
-                "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}",
-                PROGRAMS / source, "-o", program, *flags)
+            program = tmp_path_factory.mktemp("built") / (name or (PROGRAMS / source).stem)
+            command = [compiler or ("g++" if source.endswith(".cpp") else "gcc")]
+            if arch and command[0].startswith("clang"):
+                command.append(f"--target={MACHINES[arch].triplet}")
+            elif arch:
+                command = [f"{MACHINES[arch].triplet}-{command[0]}"]
+                need_program(command[0])
+            run(*command, "-O2", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE",
+                f"-I{PROGRAMS}", PROGRAMS / source, "-o", program, *flags)
             built[key] = program
         return built[key]
 
