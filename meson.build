@@ -60,7 +60,7 @@ endforeach
 
 library = static_library('sear', library_sources,
   include_directories: includes, dependencies: dependencies)
-executable('sear', command_sources,
+program = executable('sear', command_sources,
   include_directories: includes, link_with: library, dependencies: dependencies, install: true)
 
 cmocka = dependency('cmocka', required: false)
@@ -72,3 +72,12 @@ if cmocka.found()
       build_by_default: false))
   endforeach
 endif
+
+# The fuzz targets run sear's commands, so they take all of the program but its main().
+command_objects = []
+foreach path : command_sources
+  if path != 'src/cmd/main.c'
+    command_objects += program.extract_objects(path)
+  endif
+endforeach
+subdir('tests/fuzz')
