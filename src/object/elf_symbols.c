@@ -94,15 +94,16 @@ void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_
 		struct elf_symbol found = elf_symbols_get(symbols, i);
 		if (!names_code(symbols->file, &found))
 			continue;
-		if (symbols->file->machine == EM_ARM)
-			found.value &= ~UINT64_C(1); /* Thumb */
+		bool is_thumb = symbols->file->machine == EM_ARM && found.value & 1;
+		found.value -= is_thumb;
 		u64 size = found.size ? found.size : code_after(symbols->file, &found);
 		vector_push(&table->symbols,
 			    (struct symbol){ .start = found.value,
 					     .name = found.name,
 					     .size = MIN(size, UINT32_MAX),
 					     .standing = standing_of(symbols, i, found.binding),
-					     .is_unsized = !found.size });
+					     .is_unsized = !found.size,
+					     .is_thumb = is_thumb });
 	}
 }
 

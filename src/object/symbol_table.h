@@ -17,6 +17,7 @@ struct symbol {
 	u32 size;
 	u8 standing;
 	bool is_unsized; /* `size` is only how far it could reach */
+	bool is_thumb;
 };
 
 /* A zeroed one is empty. */

@@ -1,0 +1,201 @@
+/*
+ * EXIDX describes a frame only at calls, clang's .debug_frame ignores epilogues, and most C code on
+ * a board has neither. So the code is followed from the pc, until it returns or makes a call that a
+ * table covers. Prologues, epilogues, leaves, the PLT and veneers then need no case of their own.
+ *
+ * After a call that never returns a path goes astray, into data or into the next function. It
+ * cannot pass for a return, which needs an address that the frame held before the path began and
+ * must leave r4 to r11 restored.
+ */
+#include "unwind/arm_flow.h"
+
+#include "unwind/arm_exidx.h"
+#include "unwind/arm_paths.h"
+#include "unwind/arm_prologue.h"
+#include "unwind/rule.h"
+
+#define LONGEST_ENTRY_CODE 64 /* instructions */
+#define LONGEST_VENEER 4
+#define SYSTEM_CALL_EXIT 1
+
+static bool names_caller(const struct arm_state *state)
+{
+	const struct arm_value sp = state->registers[ARM_SP], pc = state->registers[ARM_PC];
+	/* An APCS frame holds the caller's sp, under the return address. */
+	if (sp.kind == VALUE_LOADED)
+		return pc.kind == VALUE_LOADED && pc.base == sp.base && pc.offset == sp.offset + 4;
+	if (sp.kind != VALUE_RELATIVE || (sp.base == ARM_SP && (s32)sp.offset < 0))
+		return false;
+	if (pc.kind == VALUE_LOADED)
+		return pc.base == sp.base && (s32)(sp.offset - pc.offset) > 0;
+	return pc.kind == VALUE_RELATIVE && !pc.offset && pc.base != ARM_SP;
+}
+
+static bool has_restored_registers(const struct arm_state *state)
+{
+	for (unsigned i = ARM_FIRST_SAVED; i <= ARM_FP; i++) {
+		struct arm_value value = state->registers[i];
+		if (value.kind != VALUE_LOADED && (value.kind != VALUE_RELATIVE || value.offset))
+			return false;
+	}
+	return true;
+}
+
+/* A jump to somewhere unknown may be a computed goto, in a frame whose lr is stale. */
+static bool is_tail_call(const struct arm_search *search)
+{
+	const struct arm_value *registers = search->path.state.registers;
+	bool is_plt = search->last.operation == ARM_LOAD && search->last.base == ARM_IP;
+	return is_plt || registers[ARM_LR].kind == VALUE_LOADED || search->path.has_freed;
+}
+
+static bool leaves_at_exit(const struct arm_search *search, struct arm_state *caller)
+{
+	*caller = search->path.state;
+	struct arm_value *pc = &caller->registers[ARM_PC];
+	bool is_return = arm_value_is_initial(*pc, ARM_LR) ||
+			 (search->last.operation == ARM_ADD && search->last.base == ARM_LR &&
+			  search->path.has_freed) ||
+			 (pc->kind == VALUE_LOADED && names_caller(caller));
+	if (!is_return && !is_tail_call(search))
+		return false;
+	if (!is_return)
+		*pc = caller->registers[ARM_LR];
+	return names_caller(caller) && has_restored_registers(caller);
+}
+
+static bool layout_from_cfi(const struct arm_code *code, u32 address, struct arm_layout *layout)
+{
+	struct frame_entry entry;
+	struct cfi_row row;
+	u64 offset;
+	if (!elf_offset_at(code->file, address, &offset) ||
+	    !rule_find_row(&arch_armv7, code->image, offset, &entry, &row) ||
+	    row.cfa_expression.size || row.cfa_register >= ARM_PC || entry.return_column != ARM_LR)
+		return false;
+	*layout = (struct arm_layout){ .base = row.cfa_register, .size = row.cfa_offset };
+	for (unsigned i = ARM_FIRST_SAVED; i < ARM_PC; i++) {
+		if (row.registers[i].how == CFI_AT_OFFSET)
+			layout->saved_at[i] = row.registers[i].number;
+		else if (row.registers[i].how != CFI_SAME)
+			layout->lost |= ARM_BIT(i);
+	}
+	return true;
+}
+
+static bool leaves_by_layout(const struct arm_state *state, const struct arm_layout *layout,
+			     struct arm_state *caller)
+{
+	*caller = *state;
+	arm_state_leave(caller, layout);
+	return names_caller(caller);
+}
+
+/* The path has just made a call. */
+static bool leaves_by_tables(const struct arm_code *code, const struct arm_path *path,
+			     struct arm_state *caller)
+{
+	const u32 call = (path->address & ~1U) - 1;
+	struct arm_layout layout;
+	*caller = path->state;
+	if (arm_exidx_leave(code->file, call, caller) && names_caller(caller))
+		return true;
+	return layout_from_cfi(code, call, &layout) &&
+	       leaves_by_layout(&path->state, &layout, caller);
+}
+
+/* `first_call` gets the first path that made one, and has address 0 if none did. */
+static bool leaves_by_some_path(struct arm_search *search, struct arm_path *first_call,
+				struct arm_state *caller)
+{
+	for (enum arm_stop stop; (stop = arm_search_next(search)) != ARM_NO_MORE_PATHS;) {
+		if (stop == ARM_AT_EXIT && leaves_at_exit(search, caller))
+			return true;
+		if (stop != ARM_AFTER_CALL)
+			continue;
+		if (!search->path.calls && leaves_by_tables(search->code, &search->path, caller))
+			return true;
+		if (!first_call->address)
+			*first_call = search->path;
+		arm_search_pass_call(search);
+	}
+	return false;
+}
+
+/* Halfway through a veneer, ip holds its destination: going back makes that known. */
+static u32 start_of_veneer(const struct arm_code *code, u32 address)
+{
+	for (unsigned count = 0; count < LONGEST_VENEER; count++) {
+		u32 previous = arm_code_previous(code, address);
+		struct arm_instruction instruction = arm_code_decode(code, previous, &(u8){ 0 });
+		if (instruction.operation == ARM_LOAD ?
+			    instruction.list != ARM_BIT(ARM_IP) || instruction.base != ARM_PC :
+			    instruction.target != ARM_IP)
+			break;
+		address = previous;
+	}
+	return address;
+}
+
+bool arm_find_caller(const struct arm_code *code, u32 address, bool is_exact,
+		     struct arm_state *caller)
+{
+	u8 it_state = 0;
+	if (is_exact && !arm_code_enter(code, address, &it_state))
+		return false;
+	AUTO_ARM_SEARCH struct arm_search search;
+	arm_search_init(&search, code,
+			is_exact && !it_state ? start_of_veneer(code, address) : address, it_state);
+	struct arm_path first_call = search.path;
+	if (is_exact) {
+		first_call.address = 0;
+	} else {
+		arm_state_forget(&search.path.state, ARM_CALL_CLOBBERS);
+		first_call = search.path;
+		if (leaves_by_tables(code, &first_call, caller))
+			return true;
+		search.pending.count = 0;
+		arm_search_pass_call(&search);
+	}
+	if (leaves_by_some_path(&search, &first_call, caller))
+		return true;
+	struct arm_layout layout;
+	if (first_call.address && arm_layout_from_start(code, first_call.address, false, &layout))
+		return leaves_by_layout(&first_call.state, &layout, caller);
+	arm_state_init(&first_call.state);
+	return is_exact && arm_layout_from_start(code, address, true, &layout) &&
+	       leaves_by_layout(&first_call.state, &layout, caller);
+}
+
+/* It runs straight from the entry point, and saves no return address since it has none. */
+bool arm_is_entry_code(const struct arm_code *code, u32 address)
+{
+	u32 at = code->file->entry;
+	u8 it_state = 0;
+	if (!at || address - (at & ~1U) >= 4 * LONGEST_ENTRY_CODE)
+		return false;
+	for (unsigned count = 0; count < LONGEST_ENTRY_CODE; count++) {
+		struct arm_instruction instruction = arm_code_decode(code, at, &it_state);
+		bool is_jump = arm_writes(&instruction, ARM_PC);
+		if ((instruction.operation == ARM_STORE && instruction.list & ARM_BIT(ARM_LR)) ||
+		    (is_jump && instruction.base == ARM_LR))
+			break;
+		at += instruction.length;
+		if (address < (at & ~1U))
+			return true;
+		if ((is_jump && instruction.condition == ARM_ALWAYS) ||
+		    (instruction.operation == ARM_CALL && arm_code_runs_into_data(code, at)))
+			break;
+	}
+	return false;
+}
+
+/* What follows the call in a clone wrapper: the exit system call, at once. */
+bool arm_is_thread_start(const struct arm_code *code, u32 return_address)
+{
+	struct arm_instruction number = arm_code_decode(code, return_address, &(u8){ 0 });
+	return number.operation == ARM_SET && number.target == 7 &&
+	       number.immediate == SYSTEM_CALL_EXIT &&
+	       arm_code_decode(code, return_address + number.length, &(u8){ 0 }).operation ==
+		       ARM_SYSTEM_CALL;
+}
