@@ -4,6 +4,7 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define GUEST_KERNEL_PREFIX "[guest.kernel"
+#define ARM_VECTORS 0xffff0000
 
 bool mapping_is_kernel_side(const struct record *record)
 {
@@ -68,4 +69,17 @@ struct mapping mapping_from_record(struct image_set *images, const struct record
 	else if (spec.kind == IMAGE_VDSO)
 		result.bias = mapping->start;
 	return result;
+}
+
+bool mapping_implies_vectors(struct image_set *images, struct mapping *mapping)
+{
+	if (mapping->image->kind != IMAGE_ANONYMOUS ||
+	    !text_equal(mapping->image->path, "[sigpage]"))
+		return false;
+	struct image_spec spec = {
+		.kind = IMAGE_ANONYMOUS, .path = "[vectors]", .fd = -1, .root = -1
+	};
+	*mapping = (struct mapping){ ARM_VECTORS, ARM_VECTORS + 4 * KIB, 0,
+				     image_set_add(images, &spec) };
+	return true;
 }

@@ -234,6 +234,8 @@ static void apply_mapping(struct model *model, const struct record *record,
 		effect->row = row_of(model, task);
 		if (record->mapping.is_executable)
 			space_map(writable(model, &task->process->space), mapping);
+		if (mapping_implies_vectors(model->images, &mapping))
+			space_map(writable(model, &task->process->space), mapping);
 	} else if (mapping.image->kind == IMAGE_KERNEL) {
 		/* Whatever no module claims is the kernel's: BPF programs, trampolines, late
 		 * modules. Not so a user's address, which skid can put into a kernel sample. */
