@@ -21,6 +21,13 @@ def test_descriptors_without_a_path_commands_and_flags_have_names(program):
     assert re.findall(r"close\(fd: \d+<(.*)>\)", text)[-2:] == ["socket", "anon_inode:[eventpoll]"]
 
 
+def test_recent_calls_and_those_of_one_processor(program):
+    text = sear("trace", program).stderr
+    assert re.search(r"fchmodat2\(dfd: CWD, .*mode: 0600, flags: SYMLINK_NOFOLLOW\) = -1", text)
+    assert re.search(r"clone\(.*parent_tidptr: NULL, child_tidptr: 0x\w+, tls: 0\)", text)
+    assert "arch_prctl(option: SET_FS, " in text
+
+
 @pytest.mark.parametrize("choice, shown, hidden", [
     ("trace=ioctl,fcntl", {"ioctl", "fcntl"}, {"socket", "close"}),
     ("%network", {"socket", "sendto"}, {"ioctl", "close"}),

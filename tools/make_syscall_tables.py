@@ -46,6 +46,7 @@ SETS = {
     "random_flags": ("linux/random.h", "GRND_", r"GRND_\w+"),
     "ioctl": ("asm/ioctls.h", "", r"(TC|TIOC(?!PKT_|SER_|INQ)|FIO)[A-Z]+"),
     "prctl": ("linux/prctl.h", "PR_", r"PR_(CAPBSET_\w+|[GS]ET_(?!MM_|PTRACER_|VMA_)\w+)"),
+    "arch_prctl": ("asm/prctl.h", "ARCH_", r"ARCH_([GS]ET|REQ|MAP)_\w+"),
 }
 
 # The kind of an argument: the first row that matches "CALL NAME TYPE".
@@ -61,7 +62,8 @@ KINDS = [
     (r"(open|openat|open_by_handle_at|mq_open) o?flags? ", "open"),
     (r"(pipe2|dup3|accept4|eventfd2|epoll_create1|inotify_init1|signalfd4|timerfd_create) flags ",
      "open_flags"),
-    (r"(newfstatat|statx|unlinkat|linkat|fchownat|utimensat|execveat) flags? ", "at_flags"),
+    (r"(newfstatat|statx|unlinkat|linkat|fchownat|fchmodat2|utimensat|execveat) flags? |"
+     r"\w+ at_flags ", "at_flags"),
     (r"f?access\w* mode ", "access"),
     (r".* umode_t$|umask ", "octal"),
     (r"fcntl cmd ", "fcntl"),
@@ -80,6 +82,7 @@ KINDS = [
     (r"\w+ resource ", "resource"),
     (r"getrandom flags ", "random_flags"),
     (r"prctl option ", "prctl"),
+    (r"arch_prctl option ", "arch_prctl"),
     (r"socket(pair)? family ", "family"),
     (r"socket(pair)? type ", "socket"),
     (r"\w+ (\w*addr|start|brk|newsp|tls|arg\d?|\w*flags?|cmd|mask) ", "hex"),
@@ -96,6 +99,14 @@ TWINS = {"stat": "newstat", "fstat": "newfstat", "lstat": "newlstat", "uname": "
          "stat64": "newstat", "fstat64": "newfstat", "lstat64": "newlstat",
          "fstatat64": "newfstatat", "ugetrlimit": "getrlimit", "_newselect": "select"}
 
+# Calls that are newer than the headers. From 424 on, every processor has the same numbers.
+NEWER_CALLS = dict(zip("""
+    cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue statmount listmount
+    lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal setxattrat getxattrat listxattrat
+    removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield
+    """.split(), range(451, 472)))
+NEWER_X86_CALLS = {"uretprobe": 335, "uprobe": 336}
+
 
 def preprocess(flags: list[str], text: str, *more: str) -> str:
     return subprocess.run(["cpp", "-undef", "-nostdinc", "-P", "-w", *flags, *more], input=text,
@@ -104,7 +115,7 @@ def preprocess(flags: list[str], text: str, *more: str) -> str:
 
 def macros(flags: list[str], header: str, pattern: str) -> dict[str, int]:
     """The value of each macro of the header whose name matches."""
-    include = f"#include <{header}>\n"
+    include = f"#if __has_include(<{header}>)\n#include <{header}>\n#endif\n"
     names = sorted(re.findall(rf"^#define (?P<name>{pattern}) ", preprocess(flags, include, "-dM"),
                               re.M), key=str)
     names = [name if isinstance(name, str) else name[0] for name in names]
@@ -121,7 +132,7 @@ def columns(tables: list[dict[str, int]], name: str) -> str:
     return ", ".join(str(table.get(name, -1)) for table in tables)
 
 
-def signature(formats: Path, call: str) -> Optional[str]:
+def signature(formats: Path, call: str, is_arm: bool = False) -> Optional[str]:
     call = TWINS.get(call, re.sub(r"(_time64|(?<=time)64|(?<=truncate)64|(?<=[a-z])32)$", "", call))
     path = formats / f"sys_enter_{call}" / "format"
     if not path.exists():
@@ -132,8 +143,8 @@ def signature(formats: Path, call: str) -> Optional[str]:
             kind = next(kind_name for pattern, kind_name in KINDS
                         if re.match(pattern, f"{call} {name} {kind}"))
             arguments.append(f'{{ "{name}", ARGUMENT_{kind.upper()} }}')
-    if call == "clone":
-        del arguments[3:]  # ARM has the last two the other way round
+    if call == "clone" and is_arm:
+        arguments[3:] = reversed(arguments[3:])
     return ", ".join([str(len(arguments)), "{ " + (", ".join(arguments) or "{ 0 }") + " }"])
 
 
@@ -141,9 +152,17 @@ def syscall_list(formats: Path) -> str:
     tables = [{re.sub("^__(ARM_)?NR_", "", name): number for name, number
                in macros(flags, "asm/unistd.h", r"__(?:ARM_)?NR_[a-z_]\w+").items()}
               for flags in ARCHES]
+    tables = [table | NEWER_CALLS for table in tables]
+    tables[0] |= NEWER_X86_CALLS
     names = sorted(set().union(*tables) - {"syscalls", "arch_specific_syscall", "sync_file_range2"})
-    return "".join(f'{{ "{name}", {{ {columns(tables, name)} }}, '
-                   f'{signature(formats, name) or "UNKNOWN_ARGUMENTS"} }},\n' for name in names)
+
+    def row(name: str, where: list[dict[str, int]], is_arm: bool = False) -> str:
+        arguments = signature(formats, name, is_arm) or "UNKNOWN_ARGUMENTS"
+        return f'{{ "{name}", {{ {columns(where, name)} }}, {arguments} }},\n'
+
+    # ARM has the last two arguments of clone the other way round.
+    clone = row("clone", [tables[0], {}, {}]) + row("clone", [{}, *tables[1:]], True)
+    return "".join(clone if name == "clone" else row(name, tables) for name in names)
 
 
 def constant_list() -> str:

@@ -43,6 +43,7 @@ enum argument_kind {
 	ARGUMENT_EPOLL,
 	ARGUMENT_RESOURCE,
 	ARGUMENT_PRCTL,
+	ARGUMENT_ARCH_PRCTL,
 	ARGUMENT_FAMILY,
 	/* A value in the low bits, and flags above it. */
 	ARGUMENT_OPEN,

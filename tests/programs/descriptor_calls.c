@@ -3,9 +3,11 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define NAMELESS_IOCTL 0x7e7e
+#define FCHMODAT2 452
 
 int main(void)
 {
@@ -17,5 +19,9 @@ int main(void)
 	send(connection, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 	close(connection);
 	close(epoll_create1(0));
+	syscall(FCHMODAT2, AT_FDCWD, "/missing", 0600, AT_SYMLINK_NOFOLLOW);
+	if (fork() == 0)
+		_exit(0);
+	wait(NULL);
 	return access("/", F_OK);
 }
