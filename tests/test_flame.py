@@ -129,3 +129,11 @@ def test_in_a_browser():
     assert seen["search:alert"]["matched"] == "Matched 33.33%"
     assert {HOSTILE[2], "__proto__"} <= boxes("open:hostile.svg", "x").keys()
     assert 0 < boxes("open:deep.svg", "y")["all"] < 600
+
+
+def test_waiting_has_colours_of_its_own():
+    Path("waits.txt").write_text("a;read;[blocked] 5\na;read;[waiting for a CPU] 3\na;read 2\n")
+    svg = sear("flame", "-i", "waits.txt", "-o", "-").stdout
+    for meaning, letter in [("blocked", "b"), ("waiting for a CPU", "w")]:
+        assert f">{meaning}</text>" in svg and f".{letter}0" in svg
+        assert len(re.findall(f'class="{letter}[0-3]"', svg)) == 2

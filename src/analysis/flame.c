@@ -3,6 +3,7 @@
 #include "analysis/flame.h"
 
 #include "analysis/named_tree.h"
+#include "profile/wait_frames.h"
 
 struct flame_namer {
 	struct namer namer;
@@ -40,8 +41,15 @@ static int compare_labels(const void *context, u32 a, u32 b)
 		       *string_pool_text(&flame->names, a) - *string_pool_text(&flame->names, b);
 }
 
-enum flame_kind flame_kind_of(const struct function *function)
+enum flame_kind flame_kind_of(const struct profile *profile, u32 id)
 {
+	const struct function *function = &profile->functions.items[id];
+	/* By name, so that folded text gets them too. */
+	const char *name = function_name(profile, id);
+	if (*name == '[' && strcmp(name, BLOCKED_FRAME_NAME) == 0)
+		return FLAME_BLOCKED;
+	if (*name == '[' && strcmp(name, RUNNABLE_FRAME_NAME) == 0)
+		return FLAME_RUNNABLE;
 	switch (function->kind) {
 	case CODE_TRUNCATED:
 		return FLAME_TRUNCATED;
@@ -74,7 +82,7 @@ static void describe_labels(struct flame *flame, const struct profile *profile,
 		struct flame_label *label =
 			&flame->labels
 				 .items[string_pool_add_sized(&flame->names, name.data, name.size)];
-		enum flame_kind kind = flame_kind_of(&profile->functions.items[i]);
+		enum flame_kind kind = flame_kind_of(profile, i);
 		label->kind = label->kind ? MIN(label->kind, kind) : kind;
 	}
 	AUTO_FREE u32 *counted_until = NEW_ARRAY(u32, flame->labels.count);

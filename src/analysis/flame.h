@@ -16,6 +16,8 @@ enum flame_kind {
 	FLAME_INLINED_JIT,
 	FLAME_INLINED,
 	FLAME_UNNAMED,
+	FLAME_BLOCKED,
+	FLAME_RUNNABLE,
 	FLAME_KIND_COUNT,
 };
 
@@ -57,4 +59,4 @@ void flame_init(struct flame *flame, const struct flame_source *source,
 		const struct flame_source *before, const struct flame_options *options);
 void flame_deinit(struct flame *flame);
 const char *flame_name(const struct flame *flame, u32 label);
-enum flame_kind flame_kind_of(const struct function *function);
+enum flame_kind flame_kind_of(const struct profile *profile, u32 function);

@@ -13,6 +13,7 @@ char flame_kind_letter(enum flame_kind kind)
 		[FLAME_THREAD] = 't',	   [FLAME_TRUNCATED] = 'x',   [FLAME_KERNEL] = 'k',
 		[FLAME_JIT] = 'j',	   [FLAME_INTERPRETED] = 'p', [FLAME_NATIVE] = 'n',
 		[FLAME_INLINED_JIT] = 'a', [FLAME_INLINED] = 'i',     [FLAME_UNNAMED] = 'u',
+		[FLAME_BLOCKED] = 'b',	   [FLAME_RUNNABLE] = 'w',
 	};
 	return letters[kind];
 }

@@ -277,6 +277,8 @@ static void write_legend(const struct drawing *drawing)
 		[FLAME_INLINED_JIT] = { "a1", "inlined by the JIT" },
 		[FLAME_INLINED] = { "i1", "inlined" },
 		[FLAME_UNNAMED] = { "u1", "no name" },
+		[FLAME_BLOCKED] = { "b0", "blocked" },
+		[FLAME_RUNNABLE] = { "w0", "waiting for a CPU" },
 	};
 	double left = FLAME_MARGIN;
 	if (drawing->flame->changes) {

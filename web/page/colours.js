@@ -12,6 +12,8 @@ export const KINDS = {
 	"inlined-jit": { label: "inlined by the JIT", hue: 170, saturation: 48, lighter: 4 },
 	"interpreted": { label: "interpreted", hue: 72, saturation: 56, lighter: -1 },
 	"unnamed": { label: "no name", hue: 34, saturation: 12, lighter: 8 },
+	"blocked": { label: "blocked", hue: 205, saturation: 16, lighter: -8 },
+	"runnable": { label: "waiting for a CPU", hue: 0, saturation: 90, lighter: -7 },
 	"truncated": { label: "outer frames missing", hue: 342, saturation: 76, lighter: 2 },
 	"group": { label: "thread or group", hue: 246, saturation: 22, lighter: 13 },
 };

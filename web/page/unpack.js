@@ -20,7 +20,8 @@
  */
 
 /** In the order of enum flame_kind. */
-const STORED_KINDS = ["group", "truncated", "kernel", "jit", "interpreted", "native", "inlined-jit", "inlined", "unnamed"];
+const STORED_KINDS = ["group", "truncated", "kernel", "jit", "interpreted", "native", "inlined-jit", "inlined", "unnamed",
+	"blocked", "runnable"];
 /** In the order of enum grouping. */
 export const GROUPINGS = ["name", "thread", "process", "container", "none"];
 

@@ -64,7 +64,7 @@ static u32 transfer_function(const struct transfer *transfer, u32 id)
 			profile_text(profile, profile->images.items[function->image].name);
 		*known = 1 + store_add_function(transfer->store, function_name(profile, id),
 						function->kind == CODE_TRUNCATED ? "" : library,
-						flame_kind_of(function));
+						flame_kind_of(profile, id));
 	}
 	return *known - 1;
 }

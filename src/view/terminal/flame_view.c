@@ -221,6 +221,7 @@ static unsigned ink_of(const struct flame_view *view, u32 node)
 		[FLAME_KERNEL] = BOX_KERNEL,	   [FLAME_JIT] = BOX_JAVA,
 		[FLAME_INTERPRETED] = BOX_JAVA,	   [FLAME_NATIVE] = BOX_NATIVE,
 		[FLAME_INLINED_JIT] = BOX_INLINED, [FLAME_INLINED] = BOX_INLINED,
+		[FLAME_BLOCKED] = BOX_BLOCKED,	   [FLAME_RUNNABLE] = BOX_RUNNABLE,
 	};
 	if (matches(view, node))
 		return INK_BOX_MATCH;

@@ -85,12 +85,14 @@ static void set_colour(unsigned ink, int foreground, int background, attr_t attr
 static void choose_colours(void)
 {
 	static const u8 shades[BOX_KIND_COUNT][BOX_SHADES] = {
-		[BOX_GREY] = { 248, 250, 247, 251 },   [BOX_NATIVE] = { 209, 203, 210, 167 },
-		[BOX_KERNEL] = { 214, 215, 178, 220 }, [BOX_JAVA] = { 77, 114, 113, 78 },
-		[BOX_INLINED] = { 80, 116, 117, 74 },
+		[BOX_GREY] = { 248, 250, 247, 251 },	 [BOX_NATIVE] = { 209, 203, 210, 167 },
+		[BOX_KERNEL] = { 214, 215, 178, 220 },	 [BOX_JAVA] = { 77, 114, 113, 78 },
+		[BOX_INLINED] = { 80, 116, 117, 74 },	 [BOX_BLOCKED] = { 67, 67, 67, 67 },
+		[BOX_RUNNABLE] = { 196, 196, 196, 196 },
 	};
-	static const u8 basic[BOX_KIND_COUNT] = { COLOR_WHITE, COLOR_RED, COLOR_YELLOW, COLOR_GREEN,
-						  COLOR_CYAN };
+	static const u8 basic[BOX_KIND_COUNT] = { COLOR_WHITE, COLOR_RED,  COLOR_YELLOW,
+						  COLOR_GREEN, COLOR_CYAN, COLOR_BLUE,
+						  COLOR_RED };
 	bool is_rich = COLORS >= 256;
 	set_colour(INK_HOT, COLOR_RED, -1, A_BOLD);
 	set_colour(INK_WARM, COLOR_GREEN, -1, A_NORMAL);

@@ -19,6 +19,8 @@ static const char *const kind_names[FLAME_KIND_COUNT] = {
 	[FLAME_INLINED_JIT] = "inlined-jit",
 	[FLAME_INLINED] = "inlined",
 	[FLAME_UNNAMED] = "unnamed",
+	[FLAME_BLOCKED] = "blocked",
+	[FLAME_RUNNABLE] = "runnable",
 };
 
 struct answer {
