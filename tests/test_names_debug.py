@@ -3,7 +3,6 @@ import http.server
 import os
 import random
 import re
-import shutil
 import threading
 from pathlib import Path
 
