@@ -57,10 +57,12 @@ def test_names_that_the_recorder_found_are_kept(program):
     assert folded("profile.sear", "--symfs", "root") == folded()
 
 
-def test_the_export_keeps_them(program):
+@pytest.mark.parametrize("output", ["named.sear", "named.data"])
+def test_the_export_keeps_them(program, output):
     record_stripped(program)
-    sear("export", "-o", "named.data", "--debug-dir", program)
-    assert folded("named.data").share(INLINED) > 50
+    sear("export", "-o", output, "--debug-dir", program)
+    assert folded(output) == folded("profile.sear", "--debug-dir", program)
+    assert folded(output).share(INLINED) > 50
 
 
 def test_a_debug_file_alone_gives_the_recorded_code_its_lines(program):

@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Iterator
 
 from bench import inputs
-from bench.harness import (SEAR, Row, Unavailable, Word, case, duration, measure, measure_in_turn,
-                           peak_heap_mb, pipeline, speedup)
+from bench.harness import (SEAR, Failed, Row, Unavailable, Word, case, duration, measure,
+                           measure_in_turn, peak_heap_mb, pipeline, run, speedup)
 
 # Debian has flamegraph.pl, in Devel::NYTProf, but not stackcollapse-perf.pl. perf's own stands in.
 STACKCOLLAPSE = Path("/usr/lib/perf-core/scripts/python/stackcollapse.py")
@@ -45,6 +45,8 @@ def flame_dwarf() -> Iterator[Row]:
     flame, report = measure_in_turn([sear_flame(path), sear_report(path)], rounds=7)
     yield Row(what, duration(flame.seconds), f"sear report: {duration(report.seconds)}",
               flame.seconds / report.seconds, at_most=1.3)
+    yield speedup(what, flame, "perf report, without inlining", measure(*perf_report(path)),
+                  at_least=20)
     for script in [STACKCOLLAPSE, FLAMEGRAPH]:
         if not script.exists():
             raise Unavailable(script.name)
@@ -69,3 +71,16 @@ def report_frame_pointers() -> Iterator[Row]:
     yield speedup(f"frame-pointer perf.data of {path.stat().st_size / 1e6:.0f} MB to a report",
                   measure(*sear_report(path)), "perf, without inlining",
                   measure(*perf_report(path)), at_least=8)
+    yield speedup("frame-pointer perf.data to a flame graph", measure(*sear_flame(path)),
+                  "perf report, without inlining", measure(*perf_report(path)), at_least=15)
+
+
+@case("report-debug")
+def report_large_debug_information() -> Iterator[Row]:
+    path = inputs.sear_lto_perf_data()
+    what = (f"DWARF perf.data of sear built with LTO ({inputs.sear_lto().stat().st_size / 1e6:.0f} "
+            "MB) to a report, with inlining")
+    if "_[i]" not in run(SEAR, "export", "--mark", "-i", path).stdout:
+        raise Failed("the recording has no inlined frames")
+    yield speedup(what, measure(*sear_report(path)), "perf, without inlining",
+                  measure(*perf_report(path)), at_least=10)

@@ -48,7 +48,7 @@ def size() -> Iterator[Row]:
     count, total = samples_by_ending().total(), inputs.sear_recording().stat().st_size
     perf = inputs.dwarf_perf_data().stat().st_size / perf_stacks()[1]
     yield Row("size of a sample at 4000 Hz, with names", f"{total:,} B for {count:,}",
-              f"perf: {perf:,.0f} B", total / count, " B", at_most=40)
+              f"perf: {perf:,.0f} B", total / count, " B", at_most=25)
 
 
 @case("record-overhead")
@@ -65,7 +65,7 @@ def overhead() -> Iterator[Row]:
     ], rounds=11))
     yield Row("CPU of recorder and program at 999 Hz, over the bare program's",
               f"{sear:.2f} s over {bare:.2f} s", f"perf with DWARF: {perf / bare:.2f}x",
-              sear / bare, at_most=1.05)
+              sear / bare, at_most=1.03)
 
 
 @case("record-start")

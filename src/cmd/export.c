@@ -34,7 +34,7 @@ static const char *format_of_name(const char *path)
 	} endings[] = {
 		{ ".data", "perf" },   { ".pb.gz", "pprof" },
 		{ ".pprof", "pprof" }, { ".speedscope.json", "speedscope" },
-		{ ".json", "json" },   { ".csv", "csv" },
+		{ ".json", "json" },   { ".csv", "csv" }, { ".sear", "sear" },
 	};
 	for (size_t i = 0; path && i < ARRAY_SIZE(endings); i++)
 		if (text_ends_with(path, endings[i].ending))
@@ -67,7 +67,7 @@ static struct error *run_export(struct invocation *call)
 
 static const struct option options[] = {
 	{ 0, "format", "NAME", option_text, FIELD(format),
-	  "folded, perf, pprof, speedscope, firefox, chrome, json or csv; by default what the "
+	  "folded, sear, perf, pprof, speedscope, firefox, chrome, json or csv; by default what the "
 	  "ending of -o implies, else folded" },
 	{ 'o', "output", "FILE", option_text, FIELD(output),
 	  "write here instead of standard output" },
