@@ -230,17 +230,15 @@ static void find_ends(struct builder *builder)
 	}
 }
 
-struct found_visit {
-	struct call_visit visit;
-	u32 entry; /* plus 1; 0 if it is hidden */
-};
-
+/* The tree is searched twice, to count and then to fill, which halves the memory that it takes. */
 struct visit_search {
-	VECTOR(struct found_visit) found;
-	u32_vector newest; /* by entry plus 1: its latest visit, plus 1 */
+	struct call_visit *visits; /* NULL while counting */
+	VECTOR(struct visited_entry {
+		u32 next; /* the count of its visits, and then the place of the next one */
+		u32 node; /* of its latest */
+	}) entries; /* by entry plus 1; the first stands for the hidden ones */
 	struct seen_label {
 		u32 root, entry; /* its entry under this root */
-		u32 node, visit; /* its visit in this node */
 	} * labels;
 };
 
@@ -252,20 +250,32 @@ static void search_node(struct builder *builder, struct visit_search *search, u3
 	for (u32 position = nodes[node].first, last = nodes[node].last; position <= last;
 	     position++) {
 		struct seen_label *seen = &search->labels[labels[position]];
-		if (seen->node != node) {
-			if (seen->root != root)
-				seen->entry = find_entry(builder, labels[nodes[root].first],
-							 table->places.items[labels[position]]);
-			u32 *newest = vector_at(&search->newest, seen->entry);
-			if (!*newest || search->found.items[*newest - 1].visit.node != node) {
-				vector_push(
-					&search->found,
-					(struct found_visit){ { node, position }, seen->entry });
-				*newest = search->found.count;
-			}
-			*seen = (struct seen_label){ root, seen->entry, node, *newest - 1 };
+		if (UNLIKELY(seen->root != root)) {
+			*seen = (struct seen_label){
+				root, find_entry(builder, labels[nodes[root].first],
+						 table->places.items[labels[position]])
+			};
+			vector_at(&search->entries, seen->entry);
 		}
-		search->found.items[seen->visit].visit.last = position;
+		struct visited_entry *entry = &search->entries.items[seen->entry];
+		bool is_first = entry->node != node;
+		entry->node = node;
+		entry->next += is_first;
+		if (!search->visits || !seen->entry)
+			continue;
+		if (is_first)
+			search->visits[entry->next - 1] = (struct call_visit){ node, position };
+		search->visits[entry->next - 1].last = position;
+	}
+}
+
+static void search_tree(struct builder *builder, struct visit_search *search)
+{
+	const struct call_tree *tree = &builder->table->tree;
+	call_tree_each_child(root, tree, 0)
+	{
+		for (u32 node = root + 1; node < tree->nodes[root].end; node++)
+			search_node(builder, search, root, node);
 	}
 }
 
@@ -274,27 +284,21 @@ static void find_visits(struct builder *builder)
 	struct table *table = builder->table;
 	struct visit_search search = { .labels =
 					       NEW_ARRAY(struct seen_label, table->places.count) };
-	vector_reserve(&search.found, 4 * table->tree.count);
-	call_tree_each_child(root, &table->tree, 0) for (u32 node = root + 1;
-							 node < table->tree.nodes[root].end; node++)
-		search_node(builder, &search, root, node);
-
-	AUTO_FREE u32 *next = NEW_ARRAY(u32, table->entries.count + 1);
-	vector_each(found, &search.found)
-		next[found->entry]++;
-	table->visits = reallocate(NULL, search.found.count, sizeof *table->visits);
+	search_tree(builder, &search);
+	vector_resize(&search.entries, table->entries.count + 1);
+	size_t count = 0;
+	for (size_t id = 1; id <= table->entries.count; id++)
+		count += search.entries.items[id].next;
+	search.visits = table->visits = reallocate(NULL, count, sizeof *table->visits);
 	for (size_t id = 1, used = 0; id <= table->entries.count; id++) {
 		struct graph_seeds *seeds = &table->entries.items[id - 1].seeds;
 		seeds->visits = table->visits + used;
-		seeds->visit_count = next[id];
-		next[id] = used;
+		seeds->visit_count = search.entries.items[id].next;
+		search.entries.items[id] = (struct visited_entry){ used };
 		used += seeds->visit_count;
 	}
-	vector_each(found, &search.found)
-		if (found->entry)
-			table->visits[next[found->entry]++] = found->visit;
-	vector_deinit(&search.found);
-	vector_deinit(&search.newest);
+	search_tree(builder, &search);
+	vector_deinit(&search.entries);
 	free(search.labels);
 }
 
@@ -318,6 +322,8 @@ static void add_tree(struct builder *builder)
 	choose_paths(builder);
 	call_tree_init(&table->tree, table->profile, labels, &builder->paths);
 	find_ends(builder);
+	vector_deinit(&builder->paths);
+	vector_deinit(&builder->entry_of_path);
 	if (options->children) {
 		find_visits(builder);
 		vector_each(entry, &table->entries)
@@ -354,8 +360,6 @@ void table_init(struct table *table, struct profile *profile, const struct break
 	free(builder.group_of_context);
 	free(builder.site_of_function);
 	free(builder.entry_of_row);
-	vector_deinit(&builder.paths);
-	vector_deinit(&builder.entry_of_path);
 }
 
 void table_deinit(struct table *table)
