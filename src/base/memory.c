@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
+#define LARGE_TABLE (12 * MIB)
 #define LARGEST_RESERVED_HEAP (512 * MIB)
 
 static void (*exhaustion_handler)(void);
@@ -29,6 +30,14 @@ static void *checked(void *memory)
 	if (!memory)
 		memory_exhausted();
 	return memory;
+}
+
+/* Large tables leave holes that later, larger ones do not fit, so their pages are given back. */
+static void *checked_table(void *memory, size_t size)
+{
+	if (UNLIKELY(size >= LARGE_TABLE))
+		malloc_trim(LARGEST_RESERVED_HEAP);
+	return checked(memory);
 }
 
 /* Only address space: a page takes memory once it is touched. */
@@ -69,7 +78,7 @@ void *allocate(size_t size)
 
 void *allocate_zeroed(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size ? size : 1));
+	return checked_table(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
@@ -77,7 +86,7 @@ void *reallocate(void *memory, size_t count, size_t size)
 	size_t total;
 	if (__builtin_mul_overflow(count, size, &total))
 		memory_exhausted();
-	return checked(realloc(memory, total ? total : 1));
+	return checked_table(realloc(memory, total ? total : 1), total);
 }
 
 void *duplicate(const void *memory, size_t size)
