@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -13,8 +14,17 @@ void output_deinit(struct output *output)
 	output->size = output->capacity = 0;
 }
 
+static void (*standard_hook)(void);
+
+void output_before_standard(void (*hook)(void))
+{
+	standard_hook = hook;
+}
+
 static void write_out(struct output *output)
 {
+	if (output->fd == STDOUT_FILENO && output->size && standard_hook)
+		standard_hook();
 	if (!output->failure)
 		output->failure = file_write_all(output->fd, output->data, output->size);
 	output->written += output->size;

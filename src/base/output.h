@@ -25,6 +25,8 @@ static inline struct output output_to(int fd, const char *name)
 }
 
 /* Neither flushes nor closes. */
+/* It is called before each write to standard output. */
+void output_before_standard(void (*hook)(void));
 void output_deinit(struct output *output);
 MUST_USE struct error *output_flush(struct output *output);
 /* The contents so far, NUL-terminated and valid until the next write. */

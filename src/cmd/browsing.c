@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "cmd/console.h"
+#include "cmd/progress.h"
 
 #define MOST_WARNINGS 100
 
@@ -79,6 +80,7 @@ void browsing_show_warning(struct browser *browser)
 
 struct error *browsing_begin(int terminal_fd)
 {
+	progress_end();
 	TRY(screen_open(terminal_fd));
 	streams_hush(&hushed, STDERR_FILENO);
 	warning_set_handler(keep_warning);

@@ -10,6 +10,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "cmd/progress.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_is_shown;
@@ -99,6 +100,7 @@ void console_start_pager(struct output *out)
 	int ends[2];
 	if (pager || !*program || !is_capable_terminal(out->fd) || pipe2(ends, O_CLOEXEC) < 0)
 		return;
+	progress_end();
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);

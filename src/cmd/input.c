@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cmd/console.h"
 #include "cmd/input_file.h"
+#include "cmd/progress.h"
 
 #define FIELD(member) offsetof(struct input_options, member)
 
@@ -142,14 +143,18 @@ struct error *input_list(const struct input_options *options, text_vector *paths
 	return NULL;
 }
 
-static struct error *read_one(const char *path, const struct input_options *options,
-			      struct profile *profile, struct sink *sink)
+static struct error *read_one(const text_vector *paths, size_t index,
+			      const struct input_options *options, struct profile *profile,
+			      struct sink *sink)
 {
 	struct input_file file;
-	struct error *error = input_file_open(&file, path);
+	struct error *error = input_file_open(&file, paths->items[index]);
 	file.only_fields = options->only_fields;
-	if (!error)
+	if (!error) {
+		progress_begin_file(&file.stored, index, paths->count);
 		error = input_file_read(&file, &options->naming, profile, sink);
+		progress_end_file();
+	}
 	return error_first(error, input_file_close(&file));
 }
 
@@ -163,6 +168,6 @@ struct error *input_read(const struct input_options *options, struct profile *pr
 	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	TRY(input_list(options, &paths));
 	for (size_t i = 0; i < paths.count && !sink->is_done; i++)
-		TRY(read_one(paths.items[i], options, profile, sink));
+		TRY(read_one(&paths, i, options, profile, sink));
 	return NULL;
 }

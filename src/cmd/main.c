@@ -8,6 +8,7 @@
 #include "cmd/command.h"
 #include "cmd/console.h"
 #include "cmd/input.h"
+#include "cmd/progress.h"
 #include "object/debuginfod.h"
 #include "probe/event_reader.h"
 
@@ -158,6 +159,7 @@ int main(int argc, char **argv)
 	struct invocation call = { .argv = argv, .out = &out };
 	struct error *error = dispatch(argv + (argc > 0), &call);
 	error = error_first(error, output_flush(&out));
+	progress_end();
 	console_progress("");
 	console_finish_pager(&out);
 	bool reader_left = error && error->code == EPIPE && out.failure == EPIPE;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/console.h"
+#include "cmd/progress.h"
 #include "cmd/result_file.h"
 #include "scripting/skeleton.h"
 #include "scripting/user_script.h"
@@ -54,6 +55,8 @@ struct error *user_script_command(const struct user_script_options *options,
 	if (options->skeleton_language)
 		return write_skeleton(options->skeleton_language, &reading->input, &profile);
 	CLEANUP(user_script_deinit) struct user_script script;
+	/* The script prints by itself. */
+	progress_end();
 	TRY(user_script_start(&script, options->script, call->words));
 	TRY(reading_run(reading, &profile, &script.feed.sink));
 	int status = user_script_finish(&script);

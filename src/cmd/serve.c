@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "cmd/console.h"
+#include "cmd/progress.h"
 #include "cmd/input_file.h"
 #include "cmd/recording.h"
 #include "cmd/served_files.h"
@@ -70,6 +71,7 @@ static void wait_for_stop(void)
 static struct error *announce(struct server *server, struct catalogue *catalogue,
 			      struct output *out)
 {
+	progress_end();
 	watch_stop_signals();
 	TRY(server_start(server, catalogue));
 	if (server_is_exposed(server))

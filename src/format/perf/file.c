@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -148,10 +149,13 @@ bool perf_file_next_part(struct perf_file *file, struct stored_record *record)
 
 void perf_file_let_go_slowly(struct perf_file *file, size_t size)
 {
-	/* From the start, since a late record brings its page back. */
-	if (file->stream->is_file)
-		madvise((void *)file->contents.data, size, MADV_DONTNEED);
 	file->let_go = size;
+	if (!file->stream->is_file)
+		return;
+	/* From the start, since a late record brings its page back. */
+	madvise((void *)file->contents.data, size, MADV_DONTNEED);
+	/* The descriptor's position tells how far the reading is, as it does for a stream. */
+	lseek(file->stream->fd, (off_t)(size + PERF_FILE_LAG), SEEK_SET);
 }
 
 void perf_file_close(struct perf_file *file)
