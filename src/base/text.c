@@ -85,6 +85,7 @@ bool parse_duration(const char *text, u64 unit, u64 *nanoseconds)
 		{ "s", NS_PER_SECOND },
 		{ "m", 60 * NS_PER_SECOND },
 		{ "h", 3600 * NS_PER_SECOND },
+		{ "d", 86400 * NS_PER_SECOND },
 	};
 	return parse_with_unit(text, units, ARRAY_SIZE(units), nanoseconds);
 }

@@ -23,7 +23,7 @@ void text_split(const char *text, char separator, text_vector *parts);
 bool parse_unsigned(const char *text, u64 *value); /* decimal, or hex after 0x */
 bool parse_real(const char *text, double *value); /* finite */
 bool parse_size(const char *text, u64 *bytes); /* with B, K, M or G */
-/* With ns, us, ms, s, m or h; a bare number counts in `unit` nanoseconds. */
+/* With ns, us, ms, s, m, h or d; a bare number counts in `unit` nanoseconds. */
 bool parse_duration(const char *text, u64 unit, u64 *nanoseconds);
 /* "0,2-4", appended without repeats. */
 bool parse_number_list(const char *text, int_vector *numbers);

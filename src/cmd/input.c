@@ -94,6 +94,14 @@ static int is_current(const struct dirent *entry)
 	return entry->d_name[0] != '.' && !text_ends_with(entry->d_name, ".old");
 }
 
+/* The file that --switch-output is still writing, NAME, comes after each NAME.TIMESTAMP. */
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+	AUTO_FREE char *first = text_format("%s.~", (*a)->d_name);
+	AUTO_FREE char *second = text_format("%s.~", (*b)->d_name);
+	return strverscmp(first, second);
+}
+
 static bool holds_profile(const char *path)
 {
 	struct stat status;
@@ -108,7 +116,7 @@ static bool holds_profile(const char *path)
 static struct error *list_folder(const char *folder, text_vector *paths)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, is_current, versionsort);
+	int count = scandir(folder, &entries, is_current, compare_names);
 	if (count < 0)
 		return error_system(errno, "cannot read the folder %s", folder);
 	size_t before = paths->count;

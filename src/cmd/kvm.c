@@ -55,6 +55,9 @@ static struct error *run_record(struct invocation *call)
 {
 	struct settings *settings = call->settings;
 	TRY(prepare_recording(call));
+	if (destination_has_series(&settings->record.destination))
+		return error_usage(
+			"kvm record writes one file: it lacks --switch-output and --overwrite");
 	CLEANUP(destination_deinit) struct destination destination;
 	TRY(destination_init(&destination, &settings->record.destination));
 	CLEANUP(guest_filter_deinit) struct guest_filter filter;
@@ -67,7 +70,7 @@ static struct error *run_record(struct invocation *call)
 		return NULL;
 	explain_emptiness(&filter);
 	console_say("wrote %s (%.1f KB); %" PRIu64 " samples were in guests, and %" PRIu64 " lost",
-		    destination.file.path, (double)destination_size(&destination) / KIB,
+		    destination.written_name, (double)destination.written_size / KIB,
 		    filter.guest_samples, profile.lost);
 	return NULL;
 }

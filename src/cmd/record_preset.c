@@ -1,7 +1,6 @@
 #include "cmd/record_preset.h"
 
 #include "base/text.h"
-#include "cmd/console.h"
 #include "os/tracefs.h"
 #include "profile/code_store.h"
 
@@ -12,9 +11,9 @@ const char record_refused[] =
 	"--buildid-mmap --clang-opt --clang-path --code-page-size --compression-level --control "
 	"--data-page-size --debuginfod --dry-run --exclude-perf --group --intr-regs --kcore "
 	"--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
-	"--no-buildid --no-samples --num-thread-synthesize --overwrite --per-thread "
+	"--no-buildid --no-samples --num-thread-synthesize --per-thread "
 	"--proc-map-timeout --realtime --running-time --sample-identifier --snapshot --stat "
-	"--strict-freq --switch-max-files --switch-output --switch-output-event --synth "
+	"--strict-freq --switch-output-event --synth "
 	"--tail-synthesize --threads --timestamp-boundary --timestamp-filename --transaction "
 	"--user-callchains --user-regs --verbose --vmlinux";
 
@@ -80,13 +79,13 @@ static struct error *record_into(struct destination *destination, struct recordi
 	profile_init(&profile);
 	CLEANUP(code_store_deinit) struct code_store code = { 0 };
 	profile.code = destination->keeps_code ? &code : NULL;
+	destination->is_quiet = options->quiet;
 	TRY(recording_run(options, call, &hooks, &profile, destination_sink(destination)));
 	if (options->quiet)
 		return NULL;
 	if (takes_samples)
 		recording_print_verdict(&profile);
-	console_say("wrote %s (%.1f KB)", destination->file.path,
-		    (double)destination_size(destination) / KIB);
+	destination_announce(destination);
 	return NULL;
 }
 

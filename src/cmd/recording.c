@@ -85,7 +85,14 @@ static struct error *show_progress(struct sink *sink, struct profile *profile)
 	struct error *error =
 		progress->inner->tick ? progress->inner->tick(progress->inner, profile) : NULL;
 	sink->is_done = progress->inner->is_done;
+	sink->wants_renewal = progress->inner->wants_renewal;
+	progress->inner->wants_renewal = false;
 	return error;
+}
+
+static struct error *pass_renewal(struct sink *sink, struct profile_copier *copier)
+{
+	return inner_of(sink)->renewed(inner_of(sink), copier);
 }
 
 static struct error *run_pipeline(struct source *source, bool shows_progress,
@@ -95,6 +102,7 @@ static struct error *run_pipeline(struct source *source, bool shows_progress,
 	progress.sink.samples = pass_samples;
 	progress.sink.task_event = sink->task_event ? pass_task_event : NULL;
 	progress.sink.tick = show_progress;
+	progress.sink.renewed = pass_renewal;
 	profile->origin = ORIGIN_LIVE;
 	struct error *error = pipeline_run(source, &(struct naming_options){ 0 }, profile,
 					   shows_progress ? &progress.sink : sink);

@@ -18,6 +18,11 @@ static bool is_written_in_place(const char *path)
 		text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/"));
 }
 
+bool recording_file_is_stream(const char *path)
+{
+	return text_equal(path, "-") || is_written_in_place(path);
+}
+
 struct error *recording_file_create(struct recording_file *file, const char *path)
 {
 	*file = (struct recording_file){ .fd = -1, .path = path };

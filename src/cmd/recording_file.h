@@ -12,6 +12,8 @@ struct recording_file {
 	char *temporary_path; /* NULL once it has its name, and for a device or a pipe */
 };
 
+/* Whether the path stands for standard output, a pipe or a device. */
+bool recording_file_is_stream(const char *path);
 /* "-" is standard output. `path` outlives the file. */
 MUST_USE struct error *recording_file_create(struct recording_file *file, const char *path);
 MUST_USE struct error *recording_file_install(struct recording_file *file);

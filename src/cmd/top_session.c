@@ -72,26 +72,19 @@ static void init_filter(struct top *top, const struct filter_options *by_thread)
 	error_destroy(filter_init(&top->filter, by_thread, &top->window.incoming.sink));
 }
 
-static size_t size_of_tables(const struct profile *profile)
-{
-	/* Roughly, with the hash tables that lead to each row. */
-	return 32 * profile->stacks.count + 96 * profile->frames.count +
-	       48 * profile->threads.count + 96 * profile->strings.strings.count;
-}
-
-static void move_to_renewed(struct sink *sink, struct profile *profile, const struct profile *old)
+static struct error *move_to_renewed(struct sink *sink, struct profile_copier *copier)
 {
 	struct top *top = top_of(sink);
 	browser_clear(&top->browser);
-	CLEANUP(profile_copier_deinit) struct profile_copier copier = { old, profile };
-	window_move(&top->window, &copier);
+	window_move(&top->window, copier);
 	error_destroy(choose_columns(top));
 	const struct filter_options *by_thread = top->filter.options;
 	filter_deinit(&top->filter);
 	init_filter(top, by_thread);
-	top->size_at_renewal = size_of_tables(profile);
+	top->size_at_renewal = profile_table_bytes(copier->to);
 	top->is_renewing = false;
 	top->was_renewed = true;
+	return NULL;
 }
 
 static void write_annotation(struct top *top)
@@ -219,7 +212,8 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 	top->was_renewed = false;
 	if (is_update_due(top))
 		TRY(update(top));
-	if (!top->is_renewing && size_of_tables(profile) > 2 * top->size_at_renewal + RENEWAL_BYTES)
+	if (!top->is_renewing &&
+	    profile_table_bytes(profile) > 2 * top->size_at_renewal + RENEWAL_BYTES)
 		sink->wants_renewal = top->is_renewing = true;
 	return top->browses ? serve_browser(top) : NULL;
 }

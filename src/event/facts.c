@@ -1,5 +1,7 @@
 #include "event/facts.h"
 
+#include <time.h>
+
 #include "base/text.h"
 
 /* Keeps the search for repeats from growing with a damaged file. */
@@ -23,6 +25,20 @@ void facts_add_all(fact_list *facts, const fact_list *more)
 {
 	vector_each(fact, more)
 		facts_add(facts, fact->name, "%s", fact->value);
+}
+
+void facts_set_captured(fact_list *facts)
+{
+	char date[32];
+	ctime_r(&(time_t){ time(NULL) }, date);
+	vector_each(fact, facts) {
+		if (text_equal(fact->name, FACT_CAPTURED)) {
+			free(fact->value);
+			fact->value = text_format("%.24s", date);
+			return;
+		}
+	}
+	facts_add(facts, FACT_CAPTURED, "%.24s", date);
 }
 
 const char *facts_get(const fact_list *facts, const char *name)

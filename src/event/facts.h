@@ -27,6 +27,8 @@ typedef VECTOR(struct fact) fact_list;
 /* Does nothing if this name already has this value. */
 PRINTF_LIKE(3, 4) void facts_add(fact_list *facts, const char *name, const char *format, ...);
 void facts_add_all(fact_list *facts, const fact_list *more);
+/* Sets FACT_CAPTURED to the present. */
+void facts_set_captured(fact_list *facts);
 /* The first value, or NULL. */
 const char *facts_get(const fact_list *facts, const char *name);
 void facts_deinit(fact_list *facts);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdatomic.h>
 
 #include "base/build_id.h"
 #include "base/file_stamp.h"
@@ -65,12 +66,13 @@ struct file_identity {
 
 /*
  * A file that a live source opened in the target's own namespace while it could. The source owns
- * this and its descriptors until it is destroyed, and gives the same pointer for the same file.
+ * this and its descriptors, and gives the same pointer for the same file while anything holds it.
  */
 struct opened_file {
 	int fd; /* -1 if it could not be had */
 	int root; /* the root folder of the process, or -1 for sear's own */
 	struct file_stamp stamp; /* when it was opened */
+	atomic_uint holders; /* its records, each until the next is asked for, and its images */
 };
 
 /* With pid -1 it is the kernel's ("[kernel.kallsyms]...") or a module's. */
@@ -78,7 +80,7 @@ struct mapping_record {
 	u64 start, size, offset;
 	const char *path;
 	struct file_identity identity;
-	const struct opened_file *opened; /* NULL in a file: the path is looked up */
+	struct opened_file *opened; /* NULL in a file: the path is looked up */
 	bool is_executable;
 };
 

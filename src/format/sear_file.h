@@ -13,10 +13,12 @@ MUST_USE struct error *sear_file_read(struct stream *stream, const struct naming
 
 struct sear_writer;
 
-/* `fd` stays the caller's. The writer is the sink of one profile from its start. */
+/* `fd` stays the caller's. The writer is the sink of one profile from its start. It follows
+ * renewals. */
 struct sear_writer *sear_writer_create(int fd, const char *name);
 struct sink *sear_writer_sink(struct sear_writer *writer);
 /* Writes what is left, and the index. */
-MUST_USE struct error *sear_writer_finish(struct sear_writer *writer, struct profile *profile);
+MUST_USE struct error *sear_writer_finish(struct sear_writer *writer,
+					  const struct profile *profile);
 u64 sear_writer_size(const struct sear_writer *writer);
 void sear_writer_destroy(struct sear_writer *writer);

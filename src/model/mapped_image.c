@@ -1,6 +1,7 @@
 #include "model/mapped_image.h"
 
 #include "base/text.h"
+#include "object/image_release.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define GUEST_KERNEL_PREFIX "[guest.kernel"
@@ -62,6 +63,8 @@ struct mapping mapping_from_record(struct image_set *images, const struct record
 	else
 		describe_user_side(mapping, &spec);
 	struct mapping result = { .start = mapping->start, .image = image_set_add(images, &spec) };
+	if (spec.live_key)
+		image_hold_file(result.image, &mapping->opened->holders);
 	if (__builtin_add_overflow(mapping->start, mapping->size, &result.end))
 		result.end = UINT64_MAX;
 	if (spec.kind == IMAGE_ELF)

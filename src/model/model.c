@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/mapped_image.h"
+#include "object/image_release.h"
 
 /* A thread is still sampled for a moment after its exit record, so this many are kept. */
 #define GRAVE_COUNT 1024
@@ -19,7 +20,7 @@ struct process {
 struct task {
 	s32 tid;
 	u32 row, identity;
-	bool has_exited;
+	bool has_exited, had_row;
 	char *name;
 	struct process *process;
 };
@@ -32,7 +33,7 @@ struct model {
 	struct task *latest;
 	u32 row_count;
 	struct task *graves[GRAVE_COUNT];
-	size_t next_grave;
+	size_t next_grave, old_graves; /* counts of burials; the second at the last search */
 	struct model_changes *changes; /* of the current call */
 };
 
@@ -158,7 +159,8 @@ static u32 row_of(struct model *model, struct task *task)
 		    (struct thread_row){ process->pid, task->tid, kept(model, task->name),
 					 task->identity, process->identity,
 					 kept(model, process->container_id),
-					 kept(model, process->container_name) });
+					 kept(model, process->container_name), task->had_row });
+	task->had_row = true;
 	return task->row;
 }
 
@@ -214,9 +216,13 @@ static u32 apply_comm(struct model *model, const struct record *record)
 
 static void apply_container(struct model *model, const struct record *record)
 {
-	struct process *process = task_of(model, record->pid, record->tid)->process;
+	struct task *subject = task_of(model, record->pid, record->tid);
+	struct process *process = subject->process;
 	replace_text(&process->container_id, record->container.id);
 	replace_text(&process->container_name, record->container.name);
+	subject->row = 0;
+	if (process->references == 1)
+		return;
 	hash_map_each(entry, &model->tasks) {
 		struct task *task = entry->value;
 		if (task->process == process)
@@ -232,8 +238,10 @@ static void apply_mapping(struct model *model, const struct record *record,
 	if (!mapping_is_kernel_side(record)) {
 		struct task *task = task_of(model, record->pid, record->tid);
 		effect->row = row_of(model, task);
-		if (record->mapping.is_executable)
+		if (record->mapping.is_executable) {
 			space_map(writable(model, &task->process->space), mapping);
+			space_settle(task->process->space);
+		}
 		if (mapping_implies_vectors(model->images, &mapping))
 			space_map(writable(model, &task->process->space), mapping);
 	} else if (mapping.image->kind == IMAGE_KERNEL) {
@@ -308,6 +316,36 @@ void model_forget_rows(struct model *model)
 		forget_rows(entry->value);
 }
 
+static void mark_images(const struct process *process, struct id_map *marked)
+{
+	bool is_new;
+	id_map_insert(marked, (uintptr_t)process, &is_new);
+	if (!is_new)
+		return;
+	AUTO_VECTOR mapping_list mappings = { 0 };
+	space_list(process->space, &mappings);
+	vector_each(mapping, &mappings)
+		image_mark_used(mapping->image);
+}
+
+void model_find_unused_images(struct model *model, struct model_changes *changes)
+{
+	model->changes = changes;
+	for (size_t age = model->next_grave - model->old_graves; age < GRAVE_COUNT; age++) {
+		struct task **grave = &model->graves[(model->next_grave - 1 - age) % GRAVE_COUNT];
+		destroy_task(model, *grave);
+		*grave = NULL;
+	}
+	model->old_graves = model->next_grave;
+	/* By their threads too, since a process whose pid was given again may still have some. */
+	CLEANUP(id_map_deinit) struct id_map marked = { 0 };
+	hash_map_each(entry, &model->tasks)
+		mark_images(((const struct task *)entry->value)->process, &marked);
+	hash_map_each(entry, &model->processes)
+		mark_images(entry->value, &marked);
+	image_set_take_unused(model->images, &changes->unused_images);
+}
+
 void model_attach(struct model *model, const struct record *record, struct attachment *attachment,
 		  struct model_changes *changes)
 {
@@ -345,7 +383,7 @@ void model_changes_clear(struct model_changes *changes)
 {
 	vector_each(space, &changes->retired)
 		space_destroy(*space);
-	changes->retired.count = changes->rows.count = 0;
+	changes->retired.count = changes->rows.count = changes->unused_images.count = 0;
 	arena_clear(&changes->strings);
 }
 
@@ -354,5 +392,6 @@ void model_changes_deinit(struct model_changes *changes)
 	model_changes_clear(changes);
 	vector_deinit(&changes->rows);
 	vector_deinit(&changes->retired);
+	vector_deinit(&changes->unused_images);
 	arena_deinit(&changes->strings);
 }

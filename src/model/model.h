@@ -11,12 +11,14 @@ struct thread_row {
 	const char *name; /* NULL when unknown */
 	u32 identity, process; /* rows */
 	const char *container_id, *container_name; /* NULL outside a container */
+	bool is_continued; /* the thread had a row before the rows were forgotten */
 };
 
 /* What the model hands to the later stages, for one batch. */
 struct model_changes {
 	VECTOR(struct thread_row) rows;
 	VECTOR(struct address_space *) retired; /* to destroy once the batch is unwound */
+	u32_vector unused_images; /* to release before the batch is delivered */
 	struct arena strings;
 };
 
@@ -37,6 +39,9 @@ struct model_effect model_apply(struct model *model, const struct record *record
 				struct model_changes *changes);
 /* Rows count from 1 again, and each thread gets a new one when it is next seen. */
 void model_forget_rows(struct model *model);
+/* Those that nothing has mapped since the last call. Threads that had exited by then are dropped.
+ */
+void model_find_unused_images(struct model *model, struct model_changes *changes);
 /* Adds it to the process of the record that was just applied. */
 void model_attach(struct model *model, const struct record *record, struct attachment *attachment,
 		  struct model_changes *changes);

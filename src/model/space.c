@@ -1,5 +1,7 @@
 #include "model/space.h"
 
+#define MOST_UNSETTLED 256
+
 struct address_space *space_create(void)
 {
 	return NEW(struct address_space);
@@ -17,10 +19,21 @@ struct address_space *space_copy(const struct address_space *original, bool with
 	vector_reserve(&copy->mappings, original->mappings.count + 2);
 	vector_each(mapping, &original->mappings)
 		vector_push(&copy->mappings, *mapping);
+	copy->settled = original->settled;
+	if (copy->settled)
+		copy->settled->references++;
 	if (with_attachments)
 		vector_each(attachment, &original->attachments)
 			space_attach(copy, *attachment);
 	return copy;
+}
+
+static void release_settled(struct settled_mappings *settled)
+{
+	if (!settled || --settled->references)
+		return;
+	vector_deinit(&settled->mappings);
+	free(settled);
 }
 
 void space_destroy(struct address_space *space)
@@ -32,15 +45,16 @@ void space_destroy(struct address_space *space)
 			(*attachment)->destroy(*attachment);
 	vector_deinit(&space->attachments);
 	vector_deinit(&space->mappings);
+	release_settled(space->settled);
 	free(space);
 }
 
-static size_t first_ending_after(const struct address_space *space, u64 address)
+static size_t first_ending_after(const mapping_list *list, u64 address)
 {
 	size_t low = 0;
-	for (size_t high = space->mappings.count; low < high;) {
+	for (size_t high = list->count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (space->mappings.items[middle].end <= address)
+		if (list->items[middle].end <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -48,15 +62,13 @@ static size_t first_ending_after(const struct address_space *space, u64 address)
 	return low;
 }
 
-void space_map(struct address_space *space, struct mapping mapping)
+static void insert(mapping_list *list, struct mapping mapping)
 {
-	if (mapping.start >= mapping.end)
-		return;
-	vector_reserve(&space->mappings, space->mappings.count + 2);
-	struct mapping *all = space->mappings.items;
-	size_t first = first_ending_after(space, mapping.start);
+	vector_reserve(list, list->count + 2);
+	struct mapping *all = list->items;
+	size_t first = first_ending_after(list, mapping.start);
 	size_t past = first;
-	while (past < space->mappings.count && all[past].start < mapping.end)
+	while (past < list->count && all[past].start < mapping.end)
 		past++;
 
 	struct mapping pieces[3];
@@ -70,7 +82,65 @@ void space_map(struct address_space *space, struct mapping mapping)
 		pieces[count] = all[past - 1];
 		pieces[count++].start = mapping.end;
 	}
-	memmove(all + first + count, all + past, (space->mappings.count - past) * sizeof *all);
+	memmove(all + first + count, all + past, (list->count - past) * sizeof *all);
 	memcpy(all + first, pieces, count * sizeof *all);
-	space->mappings.count = space->mappings.count + count - (past - first);
+	list->count = list->count + count - (past - first);
+}
+
+static bool is_hidden(const struct address_space *space, const struct mapping *settled)
+{
+	return mapping_list_find(&space->mappings, settled->start);
+}
+
+void space_map(struct address_space *space, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+	const mapping_list *settled = space->settled ? &space->settled->mappings : NULL;
+	for (size_t i = settled ? first_ending_after(settled, mapping.start) : 0;
+	     settled && i < settled->count && settled->items[i].start < mapping.end; i++)
+		if (!is_hidden(space, &settled->items[i]))
+			insert(&space->mappings, settled->items[i]);
+	insert(&space->mappings, mapping);
+}
+
+void space_list(const struct address_space *space, mapping_list *list)
+{
+	size_t taken = 0;
+	const mapping_list *recent = &space->mappings;
+	for (size_t i = 0; space->settled && i < space->settled->mappings.count; i++) {
+		const struct mapping *mapping = &space->settled->mappings.items[i];
+		for (; taken < recent->count && recent->items[taken].start <= mapping->start;
+		     taken++)
+			vector_push(list, recent->items[taken]);
+		if (!taken || recent->items[taken - 1].end <= mapping->start)
+			vector_push(list, *mapping);
+	}
+	for (; taken < recent->count; taken++)
+		vector_push(list, recent->items[taken]);
+}
+
+void space_settle(struct address_space *space)
+{
+	if (space->mappings.count < MOST_UNSETTLED)
+		return;
+	struct settled_mappings *settled = NEW(struct settled_mappings);
+	settled->references = 1;
+	space_list(space, &settled->mappings);
+	release_settled(space->settled);
+	space->settled = settled;
+	space->mappings.count = 0;
+}
+
+const struct mapping *space_find_image(const struct address_space *space, const struct image *image)
+{
+	const struct mapping *found = NULL;
+	if (space->settled)
+		vector_each(mapping, &space->settled->mappings)
+			if (mapping->image == image && !is_hidden(space, mapping))
+				found = mapping;
+	vector_each(mapping, &space->mappings)
+		if (mapping->image == image)
+			found = mapping;
+	return found;
 }

@@ -21,8 +21,19 @@ struct attachment {
 	void (*destroy)(struct attachment *attachment);
 };
 
+/* Sorted, and not overlapping. */
+typedef VECTOR(struct mapping) mapping_list;
+
+/* Versions share these, so that a new one costs little however many mappings there are. */
+struct settled_mappings {
+	atomic_uint references;
+	mapping_list mappings;
+};
+
 struct address_space {
-	VECTOR(struct mapping) mappings; /* sorted, and not overlapping */
+	/* All, unless some have settled. These hide a settled one either wholly or not at all. */
+	mapping_list mappings;
+	struct settled_mappings *settled; /* mostly NULL */
 	VECTOR(struct attachment *) attachments;
 	bool is_pinned;
 };
@@ -33,14 +44,28 @@ void space_destroy(struct address_space *space);
 /* Replaces whatever it overlaps. */
 void space_map(struct address_space *space, struct mapping mapping);
 void space_attach(struct address_space *space, struct attachment *attachment);
+/* Settles the mappings, if there are many. */
+void space_settle(struct address_space *space);
+/* Appends every mapping, in order. */
+void space_list(const struct address_space *space, mapping_list *list);
+/* One of the image's mappings, or NULL. */
+const struct mapping *space_find_image(const struct address_space *space,
+				       const struct image *image);
 
-static inline const struct mapping *space_find(const struct address_space *space, u64 address)
+static inline const struct mapping *mapping_list_find(const mapping_list *list, u64 address)
 {
-	const struct mapping *found = space->mappings.items;
-	size_t count = space->mappings.count;
+	const struct mapping *found = list->items;
+	size_t count = list->count;
 	if (!count)
 		return NULL;
 	for (; count > 1; count -= count / 2)
 		found += found[count / 2].start <= address ? count / 2 : 0;
 	return address >= found->start && address < found->end ? found : NULL;
+}
+
+static inline const struct mapping *space_find(const struct address_space *space, u64 address)
+{
+	const struct mapping *found = mapping_list_find(&space->mappings, address);
+	return found || !space->settled ? found :
+					  mapping_list_find(&space->settled->mappings, address);
 }

@@ -130,3 +130,21 @@ struct error *generated_body_find(struct image_state *state, u64 start, const ch
 	body_copy(body, &kept->body);
 	return NULL;
 }
+
+void generated_bodies_forget(const struct image_state *state)
+{
+	struct generated_bodies *all = state->set->bodies;
+	if (!all || state->image.kind != IMAGE_GENERATED)
+		return;
+	HOLD_LOCK(&all->lock);
+	size_t count = 0;
+	vector_each(kept, &all->bodies) {
+		if (kept->image != state) {
+			all->bodies.items[count++] = *kept;
+			continue;
+		}
+		all->memory -= body_memory(&kept->body);
+		body_deinit(&kept->body);
+	}
+	all->bodies.count = count;
+}

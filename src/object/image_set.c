@@ -19,19 +19,32 @@ struct image_set *image_set_create(const struct naming_options *options)
 	return set;
 }
 
+void image_state_deinit(struct image_state *state)
+{
+	if (!state->spec.path)
+		return;
+	image_unload(state);
+	pthread_mutex_destroy(&state->lock);
+	free((void *)state->spec.path);
+	if (state->holders)
+		--*state->holders;
+}
+
 void image_set_destroy(struct image_set *set)
 {
 	if (!set)
 		return;
 	vector_each(state, &set->images) {
-		image_unload(*state);
-		pthread_mutex_destroy(&(*state)->lock);
+		image_state_deinit(*state);
 		free(*state);
 	}
 	kernel_sources_destroy(set);
 	generated_bodies_destroy(set->bodies);
 	vector_deinit(&set->images);
 	span_map_deinit(&set->ids);
+	id_map_deinit(&set->live_ids);
+	vector_deinit(&set->abandoned);
+	vector_deinit(&set->vacant);
 	arena_deinit(&set->keys);
 	pthread_mutex_destroy(&set->lock);
 	pthread_mutex_destroy(&set->kernel_lock);
@@ -41,8 +54,7 @@ void image_set_destroy(struct image_set *set)
 static void write_key(struct output *key, const struct image_spec *spec)
 {
 	output_char(key, (char)spec->kind);
-	output_u64(key, (uintptr_t)spec->live_key);
-	if (spec->live_key || spec->kind == IMAGE_NONE)
+	if (spec->kind == IMAGE_NONE)
 		return;
 	output_bytes(key, spec->build_id.bytes, BUILD_ID_CAPACITY);
 	output_u64(key, spec->kind == IMAGE_KERNEL || spec->kind == IMAGE_MODULE ? spec->start : 0);
@@ -50,12 +62,23 @@ static void write_key(struct output *key, const struct image_spec *spec)
 	output_text(key, spec->path ? spec->path : "");
 }
 
+/* A blank one, with its id. */
+static struct image_state *take_state(struct image_set *set)
+{
+	if (set->vacant.count)
+		return set->images.items[set->vacant.items[--set->vacant.count]];
+	struct image_state *state = NEW(struct image_state);
+	state->image.id = set->images.count;
+	vector_push(&set->images, state);
+	return state;
+}
+
 static struct image_state *add_image(struct image_set *set, const struct image_spec *spec)
 {
-	struct image_state *state = NEW(struct image_state);
+	struct image_state *state = take_state(set);
 	state->set = set;
 	state->spec = *spec;
-	state->spec.path = arena_text(&set->keys, spec->path ? spec->path : "");
+	state->spec.path = text_copy(spec->path ? spec->path : "");
 	if (spec->anchor)
 		state->spec.anchor = arena_text(&set->keys, spec->anchor);
 	if (!spec->live_key)
@@ -63,13 +86,12 @@ static struct image_state *add_image(struct image_set *set, const struct image_s
 	else if (!spec->stamp.size)
 		state->spec.stamp = file_stamp_of(spec->fd);
 	state->image =
-		(struct image){ set->images.count, spec->kind, state->spec.path, spec->build_id };
+		(struct image){ state->image.id, spec->kind, state->spec.path, spec->build_id };
 	pthread_mutexattr_t recursive;
 	pthread_mutexattr_init(&recursive);
 	pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
 	pthread_mutex_init(&state->lock, &recursive);
 	pthread_mutexattr_destroy(&recursive);
-	vector_push(&set->images, state);
 	return state;
 }
 
@@ -78,6 +100,12 @@ struct image *image_set_add(struct image_set *set, const struct image_spec *spec
 	HOLD_LOCK(&set->lock);
 	if (spec->kind == IMAGE_GENERATED)
 		return &add_image(set, spec)->image;
+	if (spec->live_key) {
+		u32 *id = id_map_insert(&set->live_ids, (uintptr_t)spec->live_key, NULL);
+		if (!*id)
+			*id = add_image(set, spec)->image.id;
+		return &set->images.items[*id]->image;
+	}
 	AUTO_OUTPUT struct output text = OUTPUT_IN_MEMORY;
 	write_key(&text, spec);
 	struct bytes key = { (const u8 *)text.data, text.size };
@@ -85,8 +113,9 @@ struct image *image_set_add(struct image_set *set, const struct image_spec *spec
 	if (known)
 		return &set->images.items[*known]->image;
 	key.data = arena_copy(&set->keys, key.data, key.size);
-	*span_map_insert(&set->ids, key, NULL) = set->images.count;
-	return &add_image(set, spec)->image;
+	struct image *image = &add_image(set, spec)->image;
+	*span_map_insert(&set->ids, key, NULL) = image->id;
+	return image;
 }
 
 struct image *image_set_get(struct image_set *set, u32 id)

@@ -30,6 +30,8 @@ struct image_state {
 	pthread_mutex_t lock; /* recursive; held while a part loads */
 	atomic_bool is_loaded[PART_COUNT];
 	_Atomic(enum image_trouble) trouble;
+	atomic_uint *holders; /* NULL, or a live file's count, which includes this image */
+	bool is_used; /* since the last search for unused images */
 
 	struct elf_file *file; /* NULL if it cannot be had; for the kernel, vmlinux */
 	bool lacks_code; /* `file` is only a debug file */
@@ -60,6 +62,10 @@ struct image_set {
 	pthread_mutex_t lock;
 	VECTOR(struct image_state *) images;
 	struct span_map ids; /* by all of a spec that tells images apart */
+	struct id_map live_ids; /* by `live_key` instead, where there is one */
+	u32_vector abandoned, vacant; /* ids, before and after their release */
+	atomic_size_t newcomers;
+	atomic_uint generation;
 	struct arena keys;
 	pthread_mutex_t kernel_lock;
 	VECTOR(struct kernel_source *) kernel_sources;
@@ -75,6 +81,10 @@ static inline bool image_is_in_kernel(const struct image_state *state)
 {
 	return state->image.kind == IMAGE_KERNEL || state->image.kind == IMAGE_MODULE;
 }
+
+/* ---- image_set.c ---- */
+
+void image_state_deinit(struct image_state *state);
 
 /* ---- image_load.c ---- */
 
@@ -114,4 +124,5 @@ void definitions_destroy(struct definitions *definitions);
 
 struct error *generated_body_find(struct image_state *state, u64 start, const char *name,
 				  size_t largest, struct body *body);
+void generated_bodies_forget(const struct image_state *state);
 void generated_bodies_destroy(struct generated_bodies *all);

@@ -18,17 +18,29 @@
 struct known_root {
 	int fd; /* -1 for sear's own */
 	u64 mount_namespace, device, inode;
+	bool is_new; /* since files were last closed */
 };
+
+struct kept_file {
+	struct opened_file file;
+	char *keys[2]; /* the second may be NULL */
+	size_t copied_bytes;
+};
+
+static void destroy_file(struct opened_files *files, struct kept_file *kept)
+{
+	close_indirect(&kept->file.fd);
+	files->copied_bytes -= kept->copied_bytes;
+	free(kept->keys[0]);
+	free(kept->keys[1]);
+	free(kept);
+}
 
 void opened_files_deinit(struct opened_files *files)
 {
-	hash_map_each(entry, &files->by_key)
-		free((void *)entry->key.data);
 	span_map_deinit(&files->by_key);
-	vector_each(file, &files->files) {
-		close_indirect(&(*file)->fd);
-		free(*file);
-	}
+	vector_each(kept, &files->files)
+		destroy_file(files, *kept);
 	vector_deinit(&files->files);
 	vector_each(root, &files->roots)
 		close_indirect(&root->fd);
@@ -45,8 +57,8 @@ static bool identify_root(const char *process, struct known_root *root)
 	if (fd < 0 || fstat(fd, &folder) < 0)
 		return false;
 	stat(namespace_path, &namespace);
-	*root = (struct known_root){ file_take(&fd), namespace.st_ino, folder.st_dev,
-				     folder.st_ino };
+	*root = (struct known_root){ file_take(&fd), namespace.st_ino, folder.st_dev, folder.st_ino,
+				     .is_new = true };
 	return true;
 }
 
@@ -149,17 +161,26 @@ static int safe_from_rewriting(struct opened_files *files, int fd, const char *p
 	return file_take(&copy);
 }
 
-static struct opened_file *find(const struct opened_files *files, const char *key)
+static struct bytes span_of(const char *key)
 {
-	const u32 *index =
-		span_map_find(&files->by_key, (struct bytes){ (const u8 *)key, strlen(key) });
-	return index ? files->files.items[*index] : NULL;
+	return (struct bytes){ (const u8 *)key, strlen(key) };
 }
 
-static void remember(struct opened_files *files, const char *key)
+static struct opened_file *hold(const struct opened_files *files, const char *key)
 {
-	struct bytes copy = { (const u8 *)text_copy(key), strlen(key) };
-	*span_map_insert(&files->by_key, copy, NULL) = files->files.count - 1;
+	const u32 *index = span_map_find(&files->by_key, span_of(key));
+	if (!index)
+		return NULL;
+	struct opened_file *file = &files->files.items[*index]->file;
+	file->holders++;
+	return file;
+}
+
+static void remember(struct opened_files *files, size_t index)
+{
+	const struct kept_file *kept = files->files.items[index];
+	for (size_t i = 0; i < ARRAY_SIZE(kept->keys) && kept->keys[i]; i++)
+		*span_map_insert(&files->by_key, span_of(kept->keys[i]), NULL) = index;
 }
 
 /* The same key means the same contents under the same name. */
@@ -175,31 +196,68 @@ static char *key_of(int fd, const struct mapping_record *mapping)
 			   (uintmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, mapping->path);
 }
 
-const struct opened_file *opened_files_get(struct opened_files *files, int tid,
-					   const struct mapping_record *mapping)
+struct opened_file *opened_files_get(struct opened_files *files, int tid,
+				     const struct mapping_record *mapping)
 {
 	if (!mapping_has_file(mapping) || !mapping->is_executable)
 		return NULL;
 	char hash[BUILD_ID_TEXT_SIZE];
 	AUTO_FREE char *hash_key = text_format(
 		"built %s %s", build_id_text(&mapping->identity.build_id, hash), mapping->path);
-	struct opened_file *file = find(files, hash_key);
+	struct opened_file *file = hold(files, hash_key);
 	if (file)
 		return file;
 	int root = root_of(files, tid);
 	AUTO_CLOSE int fd = open_mapped(files, tid, mapping, &root);
 	AUTO_FREE char *key = key_of(fd, mapping);
-	if ((file = find(files, key)))
+	if ((file = hold(files, key)))
 		return file;
-	file = NEW(struct opened_file);
-	*file = (struct opened_file){ safe_from_rewriting(files, file_take(&fd), mapping->path),
-				      root };
-	file->stamp = file_stamp_of(file->fd);
-	vector_push(&files->files, file);
-	remember(files, key);
-	if (file->fd >= 0 && mapping->identity.build_id.size)
-		remember(files, hash_key);
-	return file;
+	struct kept_file *kept = NEW(struct kept_file);
+	size_t copied_before = files->copied_bytes;
+	fd = safe_from_rewriting(files, fd, mapping->path);
+	kept->copied_bytes = files->copied_bytes - copied_before;
+	kept->keys[0] = text_copy(key);
+	kept->keys[1] = fd >= 0 && mapping->identity.build_id.size ? text_copy(hash_key) : NULL;
+	kept->file = (struct opened_file){ file_take(&fd), root, .holders = 1 };
+	kept->file.stamp = file_stamp_of(kept->file.fd);
+	vector_push(&files->files, kept);
+	remember(files, files->files.count - 1);
+	return &kept->file;
+}
+
+static void close_unused_roots(struct opened_files *files)
+{
+	CLEANUP(id_map_deinit) struct id_map used = { 0 };
+	vector_each(kept, &files->files)
+		id_map_insert(&used, (u32)(*kept)->file.root, NULL);
+	size_t count = 0;
+	vector_each(root, &files->roots) {
+		if (root->fd < 0 || root->is_new || id_map_find(&used, (u32)root->fd)) {
+			root->is_new = false;
+			files->roots.items[count++] = *root;
+		} else {
+			close(root->fd);
+		}
+	}
+	files->roots.count = count;
+}
+
+void opened_files_close_unheld(struct opened_files *files)
+{
+	size_t count = 0;
+	vector_each(kept, &files->files) {
+		if ((*kept)->file.holders)
+			files->files.items[count++] = *kept;
+		else
+			destroy_file(files, *kept);
+	}
+	if (count < files->files.count) {
+		files->files.count = count;
+		span_map_clear(&files->by_key);
+		for (size_t i = 0; i < count; i++)
+			remember(files, i);
+	}
+	close_unused_roots(files);
 }
 
 const char *opened_files_plain_path(const char *path, struct arena *arena)

@@ -27,6 +27,7 @@
 /* A record gets its time a moment before it can be read. */
 #define ORDER_SLACK NS_PER_MS
 #define LIVENESS_INTERVAL (100 * NS_PER_MS)
+#define CLOSING_INTERVAL (250 * NS_PER_MS)
 #define LARGEST_RECORD (64 * KIB)
 
 struct sampler {
@@ -36,6 +37,7 @@ struct sampler {
 	struct sampler_events opened;
 	struct decoder decoder;
 	struct opened_files files;
+	struct opened_file *lent; /* with the last record */
 	struct process_watch watch;
 	void (*preview)(void *context, const struct source *source, const struct record *record);
 	void *preview_context;
@@ -54,7 +56,7 @@ struct sampler {
 	bool is_enabled, has_ended, is_idle;
 	u64 delay, duration;
 	u64 safe_time; /* all records up to it have been released */
-	u64 enable_time, end_time, next_liveness_check;
+	u64 enable_time, end_time, next_liveness_check, next_closing;
 	u64 reported_lost, lost_side_band;
 	_Alignas(8) u8 scratch[LARGEST_RECORD];
 };
@@ -166,6 +168,10 @@ static void run_round(struct sampler *sampler)
 		sampler->is_enabled = true;
 		sampler->enable_time = now;
 	}
+	if (now >= sampler->next_closing) {
+		opened_files_close_unheld(&sampler->files);
+		sampler->next_closing = now + CLOSING_INTERVAL;
+	}
 	sampler->has_ended = should_end(sampler, now);
 	if (sampler->has_ended)
 		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_DISABLE);
@@ -251,14 +257,13 @@ static void review(struct sampler *sampler, struct record *record)
 	take_made_up(sampler, record);
 }
 
-static struct error *next_record(struct source *source, struct record *record)
+static void take_next(struct sampler *sampler, struct record *record)
 {
-	struct sampler *sampler = sampler_of(source);
 	if (take_made_up(sampler, record))
-		return NULL;
+		return;
 	if (read_values_are_pending(&sampler->group) &&
 	    read_values_next(&sampler->group, &sampler->decoder, record))
-		return NULL;
+		return;
 	if (sampler->is_idle)
 		run_round(sampler);
 	const struct queued_record *queued = order_take(&sampler->queue);
@@ -272,6 +277,15 @@ static struct error *next_record(struct source *source, struct record *record)
 		record->kind = RECORD_IDLE;
 		record->time = sampler->safe_time;
 	}
+}
+
+static struct error *next_record(struct source *source, struct record *record)
+{
+	struct sampler *sampler = sampler_of(source);
+	if (sampler->lent)
+		sampler->lent->holders--;
+	take_next(sampler, record);
+	sampler->lent = record->kind == RECORD_MAPPING ? record->mapping.opened : NULL;
 	return NULL;
 }
 

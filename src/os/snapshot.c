@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
@@ -168,9 +167,8 @@ static void add_cpu_model(fact_list *facts)
 
 void snapshot_machine(fact_list *facts)
 {
-	char date[32];
 	struct utsname system;
-	facts_add(facts, FACT_CAPTURED, "%.24s", ctime_r(&(time_t){ time(NULL) }, date));
+	facts_set_captured(facts);
 	if (uname(&system) == 0) {
 		facts_add(facts, FACT_HOSTNAME, "%s", system.nodename);
 		facts_add(facts, FACT_RELEASE, "%s", system.release);

@@ -21,6 +21,7 @@ void batch_clear(struct batch *batch)
 	arena_clear(&batch->payloads);
 	batch->samples.count = batch->tasks.count = batch->frames.count = 0;
 	batch->is_unwound = batch->starts_afresh = false;
+	batch->counted_bytes = batch->payload_bytes = 0;
 	batch->next = NULL;
 }
 
@@ -34,6 +35,15 @@ void batch_destroy(struct batch *batch)
 	vector_deinit(&batch->blocks);
 	vector_deinit(&batch->frames);
 	free(batch);
+}
+
+size_t batch_bytes(const struct batch *batch)
+{
+	return sizeof *batch + batch->samples.capacity * vector_item_size(&batch->samples) +
+	       batch->tasks.capacity * vector_item_size(&batch->tasks) +
+	       batch->frames.capacity * vector_item_size(&batch->frames) +
+	       batch->changes.rows.capacity * vector_item_size(&batch->changes.rows) +
+	       batch->payload_bytes;
 }
 
 static void hold_block(struct batch *batch, struct block *block)
@@ -152,10 +162,13 @@ void batch_unwind(struct batch *batch, struct unwinder *unwinder, const event_li
 		const char *name = unwind_sample(unwinder, &input, &batch->frames);
 		sample->thread_name = name ? arena_text(&batch->payloads, name) : NULL;
 		sample->frames_end = batch->frames.count;
-		if (input.attr->sample_type & SAMPLE_DETAIL_BITS)
-			sample->payload =
-				take_payload(&batch->payloads, unwinder, &input, sample->raw,
-					     &code_fields_by_event[sample->event]);
+		if (!(input.attr->sample_type & SAMPLE_DETAIL_BITS))
+			continue;
+		sample->payload = take_payload(&batch->payloads, unwinder, &input, sample->raw,
+					       &code_fields_by_event[sample->event]);
+		batch->payload_bytes +=
+			sizeof *sample->payload + sample->payload->payload.raw.size +
+			2 * sample->payload->payload.branch_count * sizeof(struct branch);
 	}
 	release_blocks(batch);
 }

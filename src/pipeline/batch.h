@@ -42,17 +42,22 @@ struct batch {
 	struct batch *next;
 	bool is_unwound;
 	bool starts_afresh; /* its rows count from 1 again, and the profile is to be renewed */
+	unsigned image_generation; /* see image_set_generation() */
+	size_t counted_bytes; /* its part of the pipeline's total */
 	VECTOR(struct batch_sample) samples;
 	VECTOR(struct batch_task) tasks;
 	VECTOR(struct block *) blocks;
 	struct model_changes changes;
 	raw_frames frames;
 	struct arena payloads;
+	size_t payload_bytes;
 };
 
 struct batch *batch_create(void);
 void batch_clear(struct batch *batch);
 void batch_destroy(struct batch *batch);
+/* Roughly the memory that it takes, apart from its blocks. */
+size_t batch_bytes(const struct batch *batch);
 
 void batch_add(struct batch *batch, const struct record *record, const struct model_effect *effect);
 /* Fills in the frames and payloads, and lets go of the samples' bytes. */

@@ -1,6 +1,9 @@
 #include "pipeline/interner.h"
 
 #include "base/text.h"
+#include "object/image_release.h"
+#include "profile/code_store.h"
+#include "profile/verdict.h"
 
 #define PREFETCH_DISTANCE 8
 
@@ -24,18 +27,26 @@ void interner_deinit(struct interner *interner)
 	frame_namer_deinit(&interner->namer);
 	vector_deinit(&interner->events);
 	vector_deinit(&interner->threads);
+	id_map_deinit(&interner->copied_threads);
 	frame_map_deinit(&interner->frames);
 	id_map_deinit(&interner->stacks);
 	vector_deinit(&interner->path);
 	vector_deinit(&interner->samples);
 }
 
-/* 0, which profile_add_thread() takes for "itself", for the row that is being added. */
-static u32 identity_of(const struct interner *interner, u32 row)
+/*
+ * The profile's row for the model's `earlier`. For the row that is being added it is the thread's
+ * copy from before a renewal, or else row 0, whose zeros profile_add_thread() takes for "itself".
+ */
+static struct thread earlier_thread(const struct interner *interner, const struct thread_row *row,
+				    u32 earlier)
 {
-	if (row >= interner->threads.count)
-		return 0;
-	return interner->profile->threads.items[interner->threads.items[row]].identity;
+	const struct thread *threads = interner->profile->threads.items;
+	if (earlier < interner->threads.count)
+		return threads[interner->threads.items[earlier]];
+	const u32 *copy = id_map_find(&interner->copied_threads,
+				      thread_key(&(struct thread){ row->pid, row->tid }));
+	return threads[copy && row->is_continued ? *copy : 0];
 }
 
 static void add_thread(struct interner *interner, const struct thread_row *row)
@@ -46,8 +57,8 @@ static void add_thread(struct interner *interner, const struct thread_row *row)
 		.pid = row->pid,
 		.tid = row->tid,
 		.name = string_pool_add(&profile->strings, row->name ? row->name : unnamed),
-		.identity = identity_of(interner, row->identity),
-		.process = identity_of(interner, row->process),
+		.identity = earlier_thread(interner, row, row->identity).identity,
+		.process = earlier_thread(interner, row, row->process).process,
 	};
 	if (row->container_id)
 		thread.container =
@@ -165,24 +176,59 @@ static struct error *deliver_task(struct interner *interner, struct task_event e
 	return profile_deliver_task(interner->profile, interner->sink, &event);
 }
 
-static void start_afresh(struct interner *interner)
+/* The sink still has the old profile's open images, from which to keep its hottest code. */
+static struct error *renew_profile(struct profile *profile, struct sink *sink)
+{
+	CLEANUP(profile_deinit) struct profile old;
+	profile_renew(profile, &old);
+	CLEANUP(profile_copier_deinit) struct profile_copier copier = { &old, profile };
+	verdict_carry_over(&copier);
+	struct error *error = sink->renewed(sink, &copier);
+	if (profile->code)
+		code_store_drop_bodies(profile->code);
+	return error;
+}
+
+static struct error *start_afresh(struct interner *interner)
 {
 	frame_namer_run(&interner->namer);
-	struct interner fresh = { interner->profile, interner->sink, .events = interner->events };
-	frame_namer_init(&fresh.namer, fresh.profile, interner->namer.images);
+	struct profile *profile = interner->profile;
+	struct error *error = renew_profile(profile, interner->sink);
+	struct interner fresh = { profile, interner->sink, .events = interner->events };
+	frame_namer_init(&fresh.namer, profile, interner->namer.images);
 	vector_push(&fresh.threads, 0);
+	for (size_t id = 1; id < profile->threads.count; id++) {
+		const struct thread *thread = &profile->threads.items[id];
+		*id_map_insert(&fresh.copied_threads, thread_key(thread), NULL) = id;
+	}
 	interner->events = (u32_vector){ 0 };
 	interner_deinit(interner);
 	*interner = fresh;
-	CLEANUP(profile_deinit) struct profile old;
-	profile_renew(fresh.profile, &old);
-	fresh.sink->renewed(fresh.sink, fresh.profile, &old);
+	return error;
+}
+
+static void release_images(struct interner *interner, const u32_vector *images)
+{
+	AUTO_VECTOR VECTOR(bool) is_released = { 0 };
+	vector_each(image, images)
+		*vector_at(&is_released, *image) = true;
+	AUTO_VECTOR raw_frames stale = { 0 };
+	hash_map_each(entry, &interner->frames)
+		if (entry->key.image < is_released.count && is_released.items[entry->key.image])
+			vector_push(&stale, entry->key);
+	vector_each(frame, &stale)
+		frame_map_remove(&interner->frames, *frame);
+	interner->path.count = 0;
+	frame_namer_forget(&interner->namer, images);
+	image_set_release(interner->namer.images, images);
 }
 
 struct error *interner_deliver(struct interner *interner, struct batch *batch)
 {
 	if (batch->starts_afresh)
-		start_afresh(interner);
+		TRY(start_afresh(interner));
+	if (batch->changes.unused_images.count)
+		release_images(interner, &batch->changes.unused_images);
 	vector_each(row, &batch->changes.rows)
 		add_thread(interner, row);
 	intern_samples(interner, batch);

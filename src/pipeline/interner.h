@@ -34,6 +34,7 @@ struct interner {
 	struct frame_namer namer;
 	u32_vector events; /* the profile's id for each of the source's */
 	u32_vector threads; /* and for each of the model's rows */
+	struct id_map copied_threads; /* by pid and tid: the rows that the last renewal copied */
 	struct frame_map frames;
 	struct id_map stacks;
 	VECTOR(struct path_step) path; /* the last sample's stack, from its root */

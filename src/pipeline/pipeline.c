@@ -6,21 +6,25 @@
  * the same at any thread count.
  *
  * A file's feeder waits when the list is long. A live one must keep emptying the kernel's rings, so
- * it drops samples instead, and counts them.
+ * it drops samples instead, and counts them. Only if the records that it cannot drop pile up too
+ * does it wait; the kernel then does the dropping and the counting.
  */
 #include "pipeline/pipeline.h"
 
 #include "base/clock.h"
 #include "base/threads.h"
 #include "object/image_body.h"
+#include "object/image_release.h"
 #include "pipeline/interner.h"
+#include "pipeline/sweeper.h"
 #include "profile/code_store.h"
 #include "runtime/runtimes.h"
 
 #define BATCH_RECORDS 1024
 #define BATCH_BLOCKS 8
 #define FILE_BATCHES_PER_WORKER 8
-#define LIVE_MOST_WAITING_SAMPLES 1000000
+#define LIVE_MOST_BATCH_BYTES (128 * MIB)
+#define LIVE_MOST_SPARES 32
 #define LIVE_MOST_WAITING_BYTES (256 * MIB)
 #define LIVE_MOST_WORKERS 4
 #define TICK_INTERVAL (100 * NS_PER_MS)
@@ -30,6 +34,7 @@ struct pipeline {
 	struct sink *sink;
 	struct image_set *images;
 	struct model *model;
+	struct sweeper sweeper;
 	runtime_list runtimes;
 	VECTOR(struct code_fields) code_fields; /* by event */
 	unsigned worker_count;
@@ -37,24 +42,38 @@ struct pipeline {
 	pthread_mutex_t lock; /* for what follows */
 	pthread_cond_t has_room, has_work, has_result;
 	struct batch *oldest, *newest, *next_to_unwind, *spares;
-	size_t waiting_batches;
-	atomic_size_t waiting_samples;
+	size_t waiting_batches, spare_count;
+	atomic_size_t waiting_bytes;
 	bool source_ended;
 	struct error *source_error;
 	atomic_bool is_cancelled, wants_renewal;
 };
 
+static bool is_full(const struct pipeline *pipeline)
+{
+	if (pipeline->source->is_live)
+		return pipeline->waiting_bytes > LIVE_MOST_BATCH_BYTES + LIVE_MOST_BATCH_BYTES / 4;
+	return pipeline->waiting_batches >=
+	       (size_t)FILE_BATCHES_PER_WORKER * pipeline->worker_count;
+}
+
+static void count_bytes(struct pipeline *pipeline, struct batch *batch)
+{
+	size_t bytes = batch_bytes(batch);
+	pipeline->waiting_bytes += bytes - batch->counted_bytes;
+	batch->counted_bytes = bytes;
+}
+
 static struct batch *take_empty_batch(struct pipeline *pipeline)
 {
 	HOLD_LOCK(&pipeline->lock);
-	size_t most = (size_t)FILE_BATCHES_PER_WORKER * pipeline->worker_count;
-	while (!pipeline->source->is_live && pipeline->waiting_batches >= most &&
-	       !pipeline->is_cancelled)
+	while (is_full(pipeline) && !pipeline->is_cancelled)
 		pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
 	struct batch *batch = pipeline->spares;
 	if (!batch)
 		return batch_create();
 	pipeline->spares = batch->next;
+	pipeline->spare_count--;
 	batch->next = NULL;
 	return batch;
 }
@@ -67,7 +86,8 @@ static void submit(struct pipeline *pipeline, struct batch *batch)
 	if (!pipeline->next_to_unwind)
 		pipeline->next_to_unwind = batch;
 	pipeline->waiting_batches++;
-	pipeline->waiting_samples += batch->samples.count;
+	batch->image_generation = image_set_generation(pipeline->images);
+	count_bytes(pipeline, batch);
 	pthread_cond_signal(&pipeline->has_work);
 }
 
@@ -87,9 +107,8 @@ static void add_record(struct pipeline *pipeline, struct batch *batch, const str
 
 static bool is_overloaded(const struct pipeline *pipeline)
 {
-	return pipeline->source->is_live &&
-	       (pipeline->waiting_samples > LIVE_MOST_WAITING_SAMPLES ||
-		block_bytes_in_use() > LIVE_MOST_WAITING_BYTES);
+	return pipeline->source->is_live && (pipeline->waiting_bytes > LIVE_MOST_BATCH_BYTES ||
+					     block_bytes_in_use() > LIVE_MOST_WAITING_BYTES);
 }
 
 /* Adds to the last record, if that is a loss of the same event. */
@@ -107,6 +126,17 @@ static void count_dropped(struct pipeline *pipeline, struct batch *batch,
 	add_record(pipeline, batch, &lost);
 }
 
+/* At a pause in live input. A batch that would only wait behind the others is filled further. */
+static bool is_worth_sending(struct pipeline *pipeline, struct batch *batch)
+{
+	if (pipeline->is_cancelled || batch->starts_afresh || pipeline->wants_renewal)
+		return true;
+	if (batch->samples.count || batch->tasks.count)
+		return batch->blocks.count || !is_overloaded(pipeline);
+	return batch->changes.unused_images.count ||
+	       sweeper_run(&pipeline->sweeper, &batch->changes);
+}
+
 /* Returns false at the end of the source. */
 static bool fill(struct pipeline *pipeline, struct batch *batch, struct error **error)
 {
@@ -116,8 +146,7 @@ static bool fill(struct pipeline *pipeline, struct batch *batch, struct error **
 		*error = pipeline->source->next(pipeline->source, &record);
 		if (*error || record.kind == RECORD_END)
 			return false;
-		if (record.kind == RECORD_IDLE &&
-		    (batch->samples.count || batch->tasks.count || pipeline->is_cancelled))
+		if (record.kind == RECORD_IDLE && is_worth_sending(pipeline, batch))
 			break;
 		if (record.kind == RECORD_SAMPLE && is_overloaded(pipeline))
 			count_dropped(pipeline, batch, &record);
@@ -145,6 +174,8 @@ static void *run_feeder(void *argument)
 		batch->starts_afresh = atomic_exchange(&pipeline->wants_renewal, false);
 		if (batch->starts_afresh)
 			model_forget_rows(pipeline->model);
+		if (pipeline->source->is_live)
+			sweeper_run(&pipeline->sweeper, &batch->changes);
 		has_more = fill(pipeline, batch, &error);
 		submit(pipeline, batch);
 	}
@@ -158,6 +189,7 @@ static struct batch *take_work(struct pipeline *pipeline, struct batch *finished
 	HOLD_LOCK(&pipeline->lock);
 	if (finished) {
 		finished->is_unwound = true;
+		count_bytes(pipeline, finished);
 		if (finished == pipeline->oldest && !pipeline->source->is_live)
 			pthread_cond_signal(&pipeline->has_result);
 	}
@@ -180,10 +212,16 @@ static void *run_worker(void *argument)
 		.ignores_stacks = pipeline->sink->ignores_stacks,
 		.merges_stray_callers = pipeline->sink->merges_stray_callers,
 	};
-	for (struct batch *batch = NULL; (batch = take_work(pipeline, batch));)
+	unsigned generation = 0;
+	for (struct batch *batch = NULL; (batch = take_work(pipeline, batch));) {
+		/* This empties its caches, which go by the images' ids. */
+		if (batch->image_generation != generation)
+			unwinder_deinit(&unwinder);
+		generation = batch->image_generation;
 		if (!pipeline->is_cancelled)
 			batch_unwind(batch, &unwinder, &pipeline->source->events,
 				     pipeline->code_fields.items);
+	}
 	unwinder_deinit(&unwinder);
 	return NULL;
 }
@@ -214,11 +252,16 @@ static struct batch *take_result(struct pipeline *pipeline, u64 deadline, bool *
 
 static void recycle(struct pipeline *pipeline, struct batch *batch)
 {
-	pipeline->waiting_samples -= batch->samples.count;
+	pipeline->waiting_bytes -= batch->counted_bytes;
 	batch_clear(batch);
 	HOLD_LOCK(&pipeline->lock);
-	batch->next = pipeline->spares;
-	pipeline->spares = batch;
+	if (pipeline->source->is_live && pipeline->spare_count == LIVE_MOST_SPARES) {
+		batch_destroy(batch);
+	} else {
+		batch->next = pipeline->spares;
+		pipeline->spares = batch;
+		pipeline->spare_count++;
+	}
 	/* Waking the feeder for several batches at once spares most of the switches. */
 	if (--pipeline->waiting_batches <=
 	    (size_t)FILE_BATCHES_PER_WORKER * pipeline->worker_count / 2)
@@ -335,11 +378,13 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 		image_set_keep_bodies(pipeline.images);
 	init_conditions(&pipeline);
 	pipeline.model = model_create(pipeline.images, source->is_live);
+	pipeline.sweeper = (struct sweeper){ pipeline.model, pipeline.images };
 	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live,
 						   has_monotonic_times(source),
 						   source->asked_maps },
 			&pipeline.runtimes);
 	facts_add_all(&profile->facts, &source->facts);
+	size_t known_facts = source->facts.count;
 
 	struct interner interner;
 	interner_init(&interner, source, pipeline.images, profile, sink);
@@ -348,7 +393,10 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 	if (keeps_code && !error && !sink->is_done)
 		code_store_keep_hottest(profile->code, profile, &profile->stack_samples);
 	interner_deinit(&interner);
-	facts_add_all(&profile->facts, &source->facts);
+	for (; known_facts < source->facts.count; known_facts++) {
+		const struct fact *fact = &source->facts.items[known_facts];
+		facts_add(&profile->facts, fact->name, "%s", fact->value);
+	}
 	pipeline_deinit(&pipeline, &profile->facts);
 	return error;
 }

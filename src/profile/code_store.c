@@ -13,11 +13,16 @@
 #define SMALLEST_SHARE 0.001
 #define SMALLEST_PAGE 4096
 
-void code_store_deinit(struct code_store *store)
+void code_store_drop_bodies(struct code_store *store)
 {
 	vector_each(stored, &store->bodies)
 		body_deinit(&stored->body);
 	vector_deinit(&store->bodies);
+}
+
+void code_store_deinit(struct code_store *store)
+{
+	code_store_drop_bodies(store);
 	vector_deinit(&store->open_images);
 	image_set_destroy(store->found_images);
 	store->found_images = NULL;
@@ -161,8 +166,9 @@ static int compare_heat(const void *left, const void *right)
 					      COMPARE(a->key.function, b->key.function);
 }
 
-void code_store_keep_hottest(struct code_store *store, const struct profile *profile,
-			     const u64_vector *stack_samples)
+/* Fills the store up to 1 / `divisor` of its limits. */
+static void keep_hottest(struct code_store *store, const struct profile *profile,
+			 const u64_vector *stack_samples, size_t divisor)
 {
 	CLEANUP(body_map_deinit) struct body_map samples = { 0 };
 	u64 total = 0;
@@ -178,9 +184,16 @@ void code_store_keep_hottest(struct code_store *store, const struct profile *pro
 		    (double)entry->value >= SMALLEST_SHARE * (double)total)
 			vector_push(&hot, *entry);
 	vector_sort(&hot, compare_heat);
-	size_t room = MIN(CODE_FOR_ANY_RECORDING + CODE_FOR_EACH_SAMPLE * total, MOST_CODE);
+	size_t room =
+		MIN(CODE_FOR_ANY_RECORDING + CODE_FOR_EACH_SAMPLE * total, MOST_CODE / divisor);
+	vector_each(stored, &store->bodies)
+		room -= MIN(room, stored->body.bytes.count);
 	CLEANUP(u64_map_deinit) struct u64_map hashes = { 0 };
 	vector_each(entry, &hot) {
+		if (store->bodies.count >= MOST_BODIES / divisor)
+			break;
+		if (find_stored(store, profile, entry->key))
+			continue;
 		struct stored_body stored = { profile->functions.items[entry->key.function].image };
 		error_destroy(read_open(store, profile, entry->key, room, &stored.body));
 		if (!stored.body.bytes.count)
@@ -188,7 +201,16 @@ void code_store_keep_hottest(struct code_store *store, const struct profile *pro
 		note_sources(&stored.body, &hashes);
 		room -= stored.body.bytes.count;
 		vector_push(&store->bodies, stored);
-		if (store->bodies.count == MOST_BODIES)
-			break;
 	}
+}
+
+void code_store_keep_hottest(struct code_store *store, const struct profile *profile,
+			     const u64_vector *stack_samples)
+{
+	keep_hottest(store, profile, stack_samples, 1);
+}
+
+void code_store_keep_leaving(struct code_store *store, const struct profile *profile)
+{
+	keep_hottest(store, profile, &profile->stack_samples, 2);
 }

@@ -24,10 +24,12 @@ struct open_image {
 	struct image *image;
 };
 
+typedef VECTOR(struct open_image) open_image_list;
+
 /* Zeroed, it is empty. */
 struct code_store {
 	VECTOR(struct stored_body) bodies;
-	VECTOR(struct open_image) open_images; /* while a reading lasts */
+	open_image_list open_images; /* while a reading lasts */
 	const struct naming_options *naming; /* for finding files afterwards; may be NULL */
 	struct image_set *found_images;
 };
@@ -36,6 +38,9 @@ void code_store_deinit(struct code_store *store);
 /* Adds the hottest functions of the delivered samples, as far as the size limit allows. */
 void code_store_keep_hottest(struct code_store *store, const struct profile *profile,
 			     const u64_vector *stack_samples);
+/* The same before the end, for open images that are about to close. Half the room stays free. */
+void code_store_keep_leaving(struct code_store *store, const struct profile *profile);
+void code_store_drop_bodies(struct code_store *store);
 /* A copy of what is stored, or else read from the function's file. The error says why not. */
 MUST_USE struct error *code_store_read(struct code_store *store, const struct profile *profile,
 				       struct body_key key, struct body *body);

@@ -1,5 +1,11 @@
 #include "profile/copier.h"
 
+size_t profile_table_bytes(const struct profile *profile)
+{
+	return 32 * profile->stacks.count + 96 * profile->frames.count +
+	       48 * profile->threads.count + 96 * profile->strings.strings.count;
+}
+
 void profile_copier_deinit(struct profile_copier *copier)
 {
 	vector_deinit(&copier->threads);

@@ -12,6 +12,9 @@ struct profile_copier {
 	struct id_map identities, processes; /* likewise */
 };
 
+/* Roughly the memory that a renewal would free, with the hash tables that lead to each row. */
+size_t profile_table_bytes(const struct profile *profile);
+
 void profile_copier_deinit(struct profile_copier *copier);
 /* Each returns the new id. */
 u32 profile_copy_string(struct profile_copier *copier, u32 string);

@@ -29,15 +29,20 @@ void frame_namer_init(struct frame_namer *namer, struct profile *profile, struct
 	*namer = (struct frame_namer){ .profile = profile, .images = images };
 }
 
+static void clear_entry(struct named_image *entry)
+{
+	vector_deinit(&entry->waiting);
+	vector_deinit(&entry->resolved);
+	vector_deinit(&entry->locations);
+	id_map_deinit(&entry->strings);
+	id_map_deinit(&entry->unnamed);
+	*entry = (struct named_image){ 0 };
+}
+
 void frame_namer_deinit(struct frame_namer *namer)
 {
-	vector_each(image, &namer->by_image) {
-		vector_deinit(&image->waiting);
-		vector_deinit(&image->resolved);
-		vector_deinit(&image->locations);
-		id_map_deinit(&image->strings);
-		id_map_deinit(&image->unnamed);
-	}
+	vector_each(entry, &namer->by_image)
+		clear_entry(entry);
 	if (namer->profile->code)
 		namer->profile->code->open_images.count = 0;
 	vector_deinit(&namer->by_image);
@@ -132,6 +137,9 @@ static u32 string_of(struct profile *profile, struct named_image *entry, const c
 {
 	if (!text)
 		return 0;
+	/* A runtime's names are freed in time, and others take their addresses. */
+	if (entry->image->kind == IMAGE_GENERATED)
+		return string_pool_add(&profile->strings, text);
 	u32 *id = id_map_insert(&entry->strings, (uintptr_t)text, NULL);
 	if (!*id)
 		*id = string_pool_add(&profile->strings, text);
@@ -225,4 +233,27 @@ void frame_namer_run(struct frame_namer *namer)
 	vector_each(image, &namer->waiting_images)
 		keep_names(namer->profile, &namer->by_image.items[*image]);
 	namer->waiting_images.count = 0;
+}
+
+void frame_namer_forget(struct frame_namer *namer, const u32_vector *images)
+{
+	frame_namer_run(namer);
+	vector_each(image, images)
+		if (*image < namer->by_image.count)
+			clear_entry(&namer->by_image.items[*image]);
+	struct code_store *code = namer->profile->code;
+	if (!code)
+		return;
+	AUTO_VECTOR open_image_list all = code->open_images;
+	open_image_list staying = { 0 };
+	code->open_images = (open_image_list){ 0 };
+	vector_each(open, &all) {
+		open_image_list *list = namer->by_image.items[open->image->id].image ?
+						&staying :
+						&code->open_images;
+		vector_push(list, *open);
+	}
+	code_store_keep_leaving(code, namer->profile);
+	vector_deinit(&code->open_images);
+	code->open_images = staying;
 }

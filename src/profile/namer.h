@@ -18,5 +18,7 @@ u32 frame_namer_add(struct frame_namer *namer, u32 image, u64 offset, enum code_
 		    bool is_return_address);
 /* Has a frame of the profile looked up again. It keeps its names unless better ones are found. */
 void frame_namer_revisit(struct frame_namer *namer, u32 image, u32 frame);
+/* Before these images are released. Their hottest code is kept, if the profile keeps any. */
+void frame_namer_forget(struct frame_namer *namer, const u32_vector *images);
 /* Names the frames that were added or revisited since the last run. */
 void frame_namer_run(struct frame_namer *namer);

@@ -45,6 +45,7 @@ void profile_renew(struct profile *profile, struct profile *old)
 	facts_add_all(&profile->facts, &old->facts);
 	profile->origin = old->origin;
 	profile->code = old->code;
+	profile->series = old->series;
 	profile->first_time = old->first_time;
 	profile->last_time = old->last_time;
 	profile->lost = old->lost;

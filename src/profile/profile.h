@@ -77,6 +77,15 @@ struct event_totals {
 	bool has_stacks; /* else every stack is the sampled frame alone */
 };
 
+/* What the verdict needs of the samples whose tables were renewed. Counts are of samples. */
+struct earlier_samples {
+	u64 cut_stacks, frames, named_frames;
+	/* The largest gaps. */
+	u64 cut_alike, unnamed_alike;
+	u32 cut_image, unnamed_image;
+	u8 cut_reason; /* enum truncation */
+};
+
 enum profile_origin { ORIGIN_LIVE, ORIGIN_SEAR, ORIGIN_PERF_DATA, ORIGIN_SCRIPT, ORIGIN_FOLDED };
 
 struct profile {
@@ -98,6 +107,12 @@ struct profile {
 	u64_vector stack_samples; /* by stack; may be shorter than `stacks` */
 	u64 first_time, last_time; /* of samples; both 0 if they have no times */
 	u64 lost, throttles;
+	struct earlier_samples earlier;
+
+	/* Not 0 in the files of one recording. The first threads go on from the file before. */
+	u64 series;
+	u32 continued_threads;
+	u32 last_file_threads; /* when such files are read: the rows before the last one's */
 
 	struct id_map function_ids;
 	struct id_map image_ids;
@@ -142,6 +157,11 @@ static inline u32 profile_intern_stack(struct profile *profile, struct id_map *k
 	if (!*id)
 		*id = profile_add_stack(profile, parent, frame);
 	return *id;
+}
+
+static inline u64 thread_key(const struct thread *thread)
+{
+	return pair_key((u32)thread->pid, (u32)thread->tid);
 }
 
 static inline const char *profile_text(const struct profile *profile, u32 string)

@@ -55,6 +55,8 @@ struct task_event {
 	bool is_data; /* MAPPING: not executable */
 };
 
+struct profile_copier;
+
 /*
  * All calls come on the thread that started the reading. The events are in the profile before the
  * first one. An error ends the reading.
@@ -82,9 +84,10 @@ struct sink {
 	/*
 	 * For a sink that runs for hours. Soon after a tick sets `wants_renewal`, the profile
 	 * starts afresh, and `renewed` copies what it still needs out of the old tables (copier.h).
+	 * A thread that it copies keeps its identity.
 	 */
 	bool wants_renewal;
-	void (*renewed)(struct sink *sink, struct profile *profile, const struct profile *old);
+	struct error *(*renewed)(struct sink *sink, struct profile_copier *copier);
 };
 
 /* For a sink that holds samples back: takes them out of the totals until it delivers them. */

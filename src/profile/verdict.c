@@ -10,6 +10,7 @@
 
 struct gap {
 	double share;
+	u64 count;
 	u32 image;
 	enum truncation reason;
 };
@@ -28,21 +29,32 @@ static u64 *count_through(const struct profile *profile)
 static void measure(struct verdict *verdict, const struct profile *profile, struct gap *cut,
 		    struct gap *unnamed)
 {
+	vector_each(totals, &profile->totals) {
+		verdict->samples += totals->samples;
+		verdict->has_stacks |= totals->has_stacks;
+	}
 	AUTO_FREE u64 *through = count_through(profile);
 	AUTO_FREE u64 *by_frame = NEW_ARRAY(u64, profile->frames.count);
 	AUTO_FREE u64 *unnamed_by_image = NEW_ARRAY(u64, profile->images.count);
 	for (size_t stack = 1; stack < profile->stacks.count; stack++)
 		by_frame[profile->stacks.items[stack].frame] += through[stack];
-	verdict->whole_stacks = verdict->samples;
+	const struct earlier_samples *earlier = &profile->earlier;
+	verdict->whole_stacks = verdict->samples - MIN(earlier->cut_stacks, verdict->samples);
+	verdict->frames = earlier->frames;
+	verdict->named_frames = earlier->named_frames;
+	unnamed_by_image[earlier->unnamed_image] = earlier->unnamed_alike;
+	*cut = (struct gap){ 0, earlier->cut_alike, earlier->cut_image, earlier->cut_reason };
 	for (size_t id = 0; id < profile->frames.count; id++) {
 		const struct frame *frame = &profile->frames.items[id];
 		if (!by_frame[id])
 			continue;
 		if (frame->kind == CODE_TRUNCATED) {
 			verdict->whole_stacks -= MIN(by_frame[id], verdict->whole_stacks);
-			double share = (double)by_frame[id] / (double)verdict->samples;
-			if (share > cut->share)
-				*cut = (struct gap){ share, frame->image,
+			bool is_alike = frame->image == earlier->cut_image &&
+					frame->offset == earlier->cut_reason;
+			u64 count = by_frame[id] + (is_alike ? earlier->cut_alike : 0);
+			if (count > cut->count)
+				*cut = (struct gap){ 0, count, frame->image,
 						     (enum truncation)frame->offset };
 			continue;
 		}
@@ -52,10 +64,11 @@ static void measure(struct verdict *verdict, const struct profile *profile, stru
 		else
 			unnamed_by_image[frame->image] += by_frame[id];
 	}
+	cut->share = (double)cut->count / (double)MAX(verdict->samples, 1);
 	for (size_t image = 0; verdict->frames && image < profile->images.count; image++) {
 		double share = (double)unnamed_by_image[image] / (double)verdict->frames;
 		if (share > unnamed->share)
-			*unnamed = (struct gap){ .share = share, .image = image };
+			*unnamed = (struct gap){ share, unnamed_by_image[image], image };
 	}
 }
 
@@ -224,10 +237,6 @@ static char *advise_on_samples(const struct profile *profile, u64 samples)
 void verdict_init(struct verdict *verdict, const struct profile *profile)
 {
 	*verdict = (struct verdict){ .lost = profile->lost, .throttles = profile->throttles };
-	vector_each(totals, &profile->totals) {
-		verdict->samples += totals->samples;
-		verdict->has_stacks |= totals->has_stacks;
-	}
 	struct gap cut = { 0 };
 	struct gap unnamed = { 0 };
 	measure(verdict, profile, &cut, &unnamed);
@@ -238,6 +247,24 @@ void verdict_init(struct verdict *verdict, const struct profile *profile)
 	char *on_samples = advise_on_samples(profile, verdict->samples);
 	if (on_samples)
 		vector_push(&verdict->advice, on_samples);
+}
+
+void verdict_carry_over(struct profile_copier *copier)
+{
+	struct verdict verdict = { 0 };
+	struct gap cut = { 0 };
+	struct gap unnamed = { 0 };
+	measure(&verdict, copier->from, &cut, &unnamed);
+	copier->to->earlier = (struct earlier_samples){
+		.cut_stacks = verdict.samples - verdict.whole_stacks,
+		.frames = verdict.frames,
+		.named_frames = verdict.named_frames,
+		.cut_alike = cut.count,
+		.unnamed_alike = unnamed.count,
+		.cut_image = profile_copy_image(copier, cut.image),
+		.unnamed_image = profile_copy_image(copier, unnamed.image),
+		.cut_reason = cut.reason,
+	};
 }
 
 void verdict_deinit(struct verdict *verdict)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/profile.h"
+#include "profile/copier.h"
 
 struct verdict {
 	u64 samples;
@@ -15,6 +15,8 @@ struct verdict {
 
 /* Covers what has been delivered. Every frame must be named. */
 void verdict_init(struct verdict *verdict, const struct profile *profile);
+/* At a renewal: lets the new profile's verdict cover the samples of the old one. */
+void verdict_carry_over(struct profile_copier *copier);
 void verdict_deinit(struct verdict *verdict);
 /* One line of figures, then a line for each piece of advice; each begins with `prefix`. */
 void verdict_write(const struct verdict *verdict, const char *prefix, struct output *output);

@@ -220,6 +220,8 @@ static u64 arm64_code_mask(const struct address_space *space)
 	u64 highest = (UINT64_C(1) << 39) - 1;
 	if (space->mappings.count)
 		highest |= vector_last(&space->mappings)->end - 1;
+	if (space->settled)
+		highest |= vector_last(&space->settled->mappings)->end - 1;
 	return UINT64_MAX >> __builtin_clzll(highest);
 }
 

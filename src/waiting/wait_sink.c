@@ -264,27 +264,37 @@ static void copy_stack(void *copier, u32 *stack)
 	*stack = profile_copy_stack(copier, *stack);
 }
 
-static void renew(struct sink *sink, struct profile *profile, const struct profile *old)
+static void copy_held(struct profile_copier *copier, struct held *held)
+{
+	if (!held->is_sample) {
+		held->task.thread = profile_copy_thread(copier, held->task.thread);
+		held->task.other_thread = profile_copy_thread(copier, held->task.other_thread);
+		held->task.image = profile_copy_image(copier, held->task.image);
+		return;
+	}
+	held->sample.thread = profile_copy_thread(copier, held->sample.thread);
+	copy_stack(copier, &held->sample.stack);
+	const struct payload *payload = held->sample.payload;
+	for (size_t i = 0; payload && i < payload->branch_count; i++) {
+		struct branch *branch = (struct branch *)&payload->branches[i];
+		branch->from_frame = profile_copy_frame(copier, branch->from_frame);
+		branch->to_frame = profile_copy_frame(copier, branch->to_frame);
+	}
+}
+
+static struct error *renew(struct sink *sink, struct profile_copier *copier)
 {
 	struct wait_sink *waits = waits_of(sink);
-	waits->next->renewed(waits->next, profile, old);
-	CLEANUP(profile_copier_deinit) struct profile_copier copier = { old, profile };
 	vector_each(waiter, &waits->waiters) {
-		(*waiter)->thread = profile_copy_thread(&copier, (*waiter)->thread);
-		waiter_each_stack(*waiter, copy_stack, &copier);
+		(*waiter)->thread = profile_copy_thread(copier, (*waiter)->thread);
+		waiter_each_stack(*waiter, copy_stack, copier);
 	}
-	size_t kept = 0;
-	vector_each(held, &waits->held) {
-		if (!held->is_sample)
-			continue;
-		held->sample.thread = profile_copy_thread(&copier, held->sample.thread);
-		copy_stack(&copier, &held->sample.stack);
-		waits->held.items[kept++] = *held;
-	}
-	waits->held.count = kept;
+	vector_each(held, &waits->held)
+		copy_held(copier, held);
 	memset(waits->state_frames, 0, sizeof waits->state_frames);
 	waits->no_stack = 0;
 	id_map_clear(&waits->state_stacks);
+	return waits->next->renewed(waits->next, copier);
 }
 
 struct sink *wait_sink_create(const struct wait_plan *plan, struct sink *next)

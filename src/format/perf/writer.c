@@ -247,7 +247,7 @@ struct sink *perf_writer_sink(struct perf_writer *writer)
 	return &writer->sink;
 }
 
-struct error *perf_writer_finish(struct perf_writer *writer, struct profile *profile)
+struct error *perf_writer_finish(struct perf_writer *writer, const struct profile *profile)
 {
 	struct perf_header *header = &writer->header;
 	if (!writer->kept)

@@ -19,5 +19,6 @@ struct sink *perf_writer_sink(struct perf_writer *writer);
  * instead of the sink's. Use the result in the source's place; it lasts as long as the writer.
  */
 struct source *perf_writer_keep_stacks(struct perf_writer *writer, struct source *source);
-MUST_USE struct error *perf_writer_finish(struct perf_writer *writer, struct profile *profile);
+MUST_USE struct error *perf_writer_finish(struct perf_writer *writer,
+					  const struct profile *profile);
 void perf_writer_destroy(struct perf_writer *writer);

@@ -13,12 +13,18 @@ static void write_runs(const body_runs *runs, struct output *column)
 	}
 }
 
-static void write_body(const struct stored_body *stored, struct output *columns)
+static void write_body(const struct stored_body *stored, u32 image_base, struct output *columns)
 {
 	const struct body *body = &stored->body;
-	const u64 head[] = { stored->image,	 body->start,	     body->address,
-			     body->built,	 body->bytes.count,  body->texts.count,
-			     body->name,	 body->places.count, body->targets.count,
+	const u64 head[] = { id_in_file(image_base, stored->image),
+			     body->start,
+			     body->address,
+			     body->built,
+			     body->bytes.count,
+			     body->texts.count,
+			     body->name,
+			     body->places.count,
+			     body->targets.count,
 			     body->sources.count };
 	for (size_t i = 0; i < ARRAY_SIZE(head); i++)
 		output_uleb(&columns[HEADS], head[i]);
@@ -42,13 +48,14 @@ static void write_body(const struct stored_body *stored, struct output *columns)
 	write_runs(&body->lines, &columns[RUNS]);
 }
 
-struct error *bodies_write(ZSTD_CCtx *zstd, const struct code_store *store, struct output *file)
+struct error *bodies_write(ZSTD_CCtx *zstd, const struct code_store *store, u32 image_base,
+			   struct output *file)
 {
 	struct output columns[COLUMN_COUNT];
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		columns[i] = OUTPUT_IN_MEMORY;
 	vector_each(stored, &store->bodies)
-		write_body(stored, columns);
+		write_body(stored, image_base, columns);
 	struct error *error = chunk_write(zstd, CHUNK_BODIES, columns, COLUMN_COUNT, file);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		output_deinit(&columns[i]);

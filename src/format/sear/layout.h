@@ -33,6 +33,7 @@ enum names_column {
 	NAMES_STACK_PARENTS,
 	NAMES_STACK_CODES,
 	NAMES_STACK_FRAMES,
+	NAMES_SERIES,
 	NAMES_COLUMN_COUNT,
 };
 
@@ -81,7 +82,7 @@ static inline void callee_history_note(struct callee_history *history, unsigned 
 	history->frames[0] = frame;
 }
 
-/* Carried from one chunk of names to the next. Ids are the file's. */
+/* Carried from one chunk of names to the next. The ids in it are the file's. */
 struct names_history {
 	VECTOR(struct function_history) functions;
 	VECTOR(struct callee_history) callees;

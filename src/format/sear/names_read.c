@@ -1,5 +1,7 @@
 #include "format/sear/names.h"
 
+#include "base/text.h"
+
 #define MOST_EVENTS UINT16_MAX
 
 void names_reader_init(struct names_reader *reader, struct profile *profile, bool no_inline)
@@ -25,6 +27,7 @@ void names_reader_deinit(struct names_reader *reader)
 	vector_deinit(&reader->images);
 	vector_deinit(&reader->containers);
 	vector_deinit(&reader->functions);
+	id_map_deinit(&reader->earlier_threads);
 	names_history_deinit(&reader->history);
 }
 
@@ -53,7 +56,9 @@ static void read_string(struct names_reader *reader, struct cursor *column)
 static void read_fact(struct names_reader *reader, struct cursor *column)
 {
 	const char *name = cursor_text(column);
-	facts_add(&reader->profile->facts, name, "%s", cursor_text(column));
+	const char *value = cursor_text(column);
+	if (!reader->continues_series || !text_equal(name, FACT_CAPTURED))
+		facts_add(&reader->profile->facts, name, "%s", value);
 }
 
 static void read_event(struct names_reader *reader, struct cursor *column)
@@ -98,6 +103,41 @@ static void read_container(struct names_reader *reader, struct cursor *column)
 		    profile_add_container(reader->profile, id, take_string(reader, column)));
 }
 
+static void read_series(struct names_reader *reader, struct cursor *column)
+{
+	struct profile *profile = reader->profile;
+	u64 series = cursor_u64(column);
+	u64 continued = cursor_uleb(column);
+	reader->continues_series = series == profile->series;
+	reader->continued_threads = reader->continues_series ? continued : 0;
+	if (reader->is_first_input)
+		profile->continued_threads = continued;
+	profile->series = series;
+	/* Each file has a row for every living thread, so the last file's rows are enough. */
+	for (size_t id = profile->last_file_threads + 1;
+	     reader->continued_threads && id <= reader->threads.base; id++) {
+		const struct thread *thread = &profile->threads.items[id];
+		*id_map_insert(&reader->earlier_threads, thread_key(thread), NULL) = id;
+	}
+	profile->last_file_threads = reader->threads.base;
+}
+
+/* Makes a thread that goes on from the file before the same thread, in the same process. */
+static void join_thread(const struct names_reader *reader, u32 id, struct thread *thread)
+{
+	const struct profile *profile = reader->profile;
+	const u32 *earlier = id <= reader->continued_threads ?
+				     id_map_find(&reader->earlier_threads, thread_key(thread)) :
+				     NULL;
+	u32 own = profile->threads.count;
+	if (earlier)
+		thread->identity = thread->process = *earlier;
+	if (thread->identity < own)
+		thread->identity = profile->threads.items[thread->identity].identity;
+	if (thread->process < own)
+		thread->process = profile->threads.items[thread->process].process;
+}
+
 static void read_thread(struct names_reader *reader, struct cursor *column)
 {
 	u32 id = reader->threads.count++;
@@ -107,6 +147,8 @@ static void read_thread(struct names_reader *reader, struct cursor *column)
 	thread.identity = ranged_id(reader->threads, id - cursor_uleb(column), column);
 	thread.process = ranged_id(reader->threads, id - cursor_uleb(column), column);
 	thread.container = take_id(&reader->containers, column);
+	if (reader->continued_threads)
+		join_thread(reader, id, &thread);
 	profile_add_thread(reader->profile, thread);
 }
 
@@ -209,6 +251,8 @@ bool names_read(struct names_reader *reader, struct cursor columns[NAMES_COLUMN_
 		[NAMES_CONTAINERS] = read_container, [NAMES_THREADS] = read_thread,
 		[NAMES_FUNCTIONS] = read_function,
 	};
+	if (cursor_left(&columns[NAMES_SERIES]) && reader->threads.count == 1)
+		read_series(reader, &columns[NAMES_SERIES]);
 	for (size_t i = 0; i < ARRAY_SIZE(read_row); i++)
 		while (cursor_left(&columns[i]))
 			read_row[i](reader, &columns[i]);

@@ -73,7 +73,7 @@ static struct error *count_row(struct sear_writer *writer, const struct profile 
 	return writer->sink.needs_names ? flush(writer, profile) : close_samples(writer);
 }
 
-static void write_payload(const struct payload *payload, struct output *column)
+static void write_payload(const struct payload *payload, u32 frame_base, struct output *column)
 {
 	output_uleb(column, payload->address);
 	output_uleb(column, payload->physical_address);
@@ -87,8 +87,8 @@ static void write_payload(const struct payload *payload, struct output *column)
 		output_uleb(column, branch->from);
 		output_zigzag(column, (s64)(branch->to - branch->from));
 		output_uleb(column, branch->flags);
-		output_uleb(column, branch->from_frame);
-		output_uleb(column, branch->to_frame);
+		output_uleb(column, id_in_file(frame_base, branch->from_frame));
+		output_uleb(column, id_in_file(frame_base, branch->to_frame));
 	}
 }
 
@@ -96,6 +96,8 @@ static void write_sample(struct sear_writer *writer, const struct sample *sample
 {
 	struct output *columns = writer->columns;
 	struct samples_history *history = &writer->history;
+	const struct id_bases *bases = &writer->names.bases;
+	u32 stack = id_in_file(bases->stacks, sample->stack);
 	output_uleb(&columns[SAMPLES_EVENTS], sample->event << SAMPLE_FLAG_BITS |
 						      (sample->payload ? SAMPLE_HAS_PAYLOAD : 0) |
 						      (sample->is_sum ? SAMPLE_IS_SUM : 0));
@@ -103,13 +105,13 @@ static void write_sample(struct sear_writer *writer, const struct sample *sample
 	output_zigzag(&columns[SAMPLES_TIMES],
 		      (s64)(sample->time - predicted_time(history, sample->cpu)));
 	output_zigzag(&columns[SAMPLES_WEIGHTS], (s64)(sample->weight - history->weight));
-	output_uleb(&columns[SAMPLES_THREADS], sample->thread);
-	output_zigzag(&columns[SAMPLES_STACKS], (s64)sample->stack - history->highest_stack);
+	output_uleb(&columns[SAMPLES_THREADS], id_in_file(bases->threads, sample->thread));
+	output_zigzag(&columns[SAMPLES_STACKS], (s64)stack - history->highest_stack);
 	if (sample->payload)
-		write_payload(sample->payload, &columns[SAMPLES_PAYLOADS]);
+		write_payload(sample->payload, bases->frames, &columns[SAMPLES_PAYLOADS]);
 	note_time(history, sample->cpu, sample->time);
 	history->weight = sample->weight;
-	history->highest_stack = MAX(history->highest_stack, sample->stack);
+	history->highest_stack = MAX(history->highest_stack, stack);
 	struct index_entry *entry = &writer->entry;
 	entry->first_time = entry->samples++ ? MIN(entry->first_time, sample->time) : sample->time;
 	entry->last_time = MAX(entry->last_time, sample->time);
@@ -131,6 +133,7 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 {
 	struct sear_writer *writer = CONTAINER_OF(sink, struct sear_writer, sink);
 	struct output *column = &writer->columns[SAMPLES_TASK_EVENTS];
+	const struct id_bases *bases = &writer->names.bases;
 	output_uleb(column, writer->entry.samples - writer->samples_at_last_task);
 	writer->samples_at_last_task = writer->entry.samples;
 	output_uleb(column, event->kind);
@@ -142,10 +145,10 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 	output_zigzag(column, (s64)(event->time - writer->history.task_time));
 	writer->history.task_time = event->time;
 	output_zigzag(column, event->cpu);
-	output_uleb(column, event->thread);
-	output_uleb(column, event->other_thread);
+	output_uleb(column, id_in_file(bases->threads, event->thread));
+	output_uleb(column, id_in_file(bases->threads, event->other_thread));
 	if (event->kind == RECORD_MAPPING) {
-		output_uleb(column, event->image);
+		output_uleb(column, id_in_file(bases->images, event->image));
 		output_uleb(column, event->start);
 		output_uleb(column, event->size);
 		output_uleb(column, event->offset);
@@ -162,12 +165,29 @@ static struct error *tick(struct sink *sink, struct profile *profile)
 	return clock_now() >= writer->next_flush ? flush(writer, profile) : NULL;
 }
 
+static struct error *write_rest(struct sear_writer *writer, const struct profile *profile)
+{
+	TRY(flush(writer, profile));
+	return profile->code ? bodies_write(writer->zstd, profile->code, writer->names.bases.images,
+					    &writer->file) :
+			       NULL;
+}
+
+static struct error *go_on_renewed(struct sink *sink, struct profile_copier *copier)
+{
+	struct sear_writer *writer = CONTAINER_OF(sink, struct sear_writer, sink);
+	TRY(write_rest(writer, copier->from));
+	names_writer_renew(&writer->names, copier);
+	return NULL;
+}
+
 struct sear_writer *sear_writer_create(int fd, const char *name)
 {
 	struct sear_writer *writer = NEW(struct sear_writer);
 	writer->sink = (struct sink){ .samples = take_samples,
 				      .task_event = take_task_event,
-				      .tick = tick };
+				      .tick = tick,
+				      .renewed = go_on_renewed };
 	writer->file = output_to(fd, name);
 	writer->waiting = OUTPUT_IN_MEMORY;
 	for (size_t i = 0; i < NAMES_COLUMN_COUNT; i++)
@@ -187,11 +207,9 @@ struct sink *sear_writer_sink(struct sear_writer *writer)
 	return &writer->sink;
 }
 
-struct error *sear_writer_finish(struct sear_writer *writer, struct profile *profile)
+struct error *sear_writer_finish(struct sear_writer *writer, const struct profile *profile)
 {
-	TRY(flush(writer, profile));
-	if (profile->code)
-		TRY(bodies_write(writer->zstd, profile->code, &writer->file));
+	TRY(write_rest(writer, profile));
 	AUTO_OUTPUT struct output column = OUTPUT_IN_MEMORY;
 	vector_each(entry, &writer->index) {
 		output_uleb(&column, entry->offset);

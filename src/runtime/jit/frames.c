@@ -206,10 +206,7 @@ struct host_function jit_find_php_interpreter(const struct arch *arch, struct im
 /* Some builds keep a little stack of their own below the interpreter's frame. */
 enum step jit_step_into_host(struct walk *walk, const struct host_function *host)
 {
-	const struct mapping *home = NULL;
-	vector_each(mapping, &walk->space->mappings)
-		if (mapping->image == host->image)
-			home = mapping;
+	const struct mapping *home = space_find_image(walk->space, host->image);
 	for (u64 padding = 0; home && host->offset && padding <= MOST_HOST_PADDING; padding += 16) {
 		u64 sp = walk_sp(walk) + padding;
 		u64 pc;
