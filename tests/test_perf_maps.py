@@ -66,6 +66,18 @@ def test_a_reused_address_has_the_name_of_its_time(jit, kind):
     assert kind != "map" or Path(f"/tmp/perf-{jit.pids[0]}.map").exists()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_names_stay_right_while_replaced_code_is_dropped(jit, kind):
+    jit.pids.append(int(sear("record", jit.path, kind, "churn", 50000).stdout))
+    text = sear("script", "-F", "ip,sym").stdout
+    found = [(int(address, 16), int(number))
+             for address, number in re.findall(r"(\w+) code_(\d+)$", text, re.M)]
+    assert len(found) > 100 and found == sorted(found, key=lambda pair: pair[1])
+    assert all((address - 0x10000000) // 16 == number % 4096 for address, number in found)
+    assert folded().matching(f"{ROOTED}spin;survivor") > 50
+
+
 def test_a_jitdump_gives_lines(jit):
     jit.record("dump", "reuse")
     report = sear("report", "--stdio", "--no-children", "-gnone", "--sort", "sym,srcline").stdout

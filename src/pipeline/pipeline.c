@@ -47,6 +47,7 @@ struct pipeline {
 	bool source_ended;
 	struct error *source_error;
 	atomic_bool is_cancelled, wants_renewal;
+	_Atomic(u64) named_until; /* for the runtimes */
 };
 
 static bool is_full(const struct pipeline *pipeline)
@@ -380,8 +381,8 @@ struct error *pipeline_run(struct source *source, const struct naming_options *n
 	pipeline.model = model_create(pipeline.images, source->is_live);
 	pipeline.sweeper = (struct sweeper){ pipeline.model, pipeline.images };
 	runtimes_create(&(struct runtime_context){ pipeline.images, naming, source->is_live,
-						   has_monotonic_times(source),
-						   source->asked_maps },
+						   has_monotonic_times(source), source->asked_maps,
+						   &pipeline.named_until },
 			&pipeline.runtimes);
 	facts_add_all(&profile->facts, &source->facts);
 	size_t known_facts = source->facts.count;

@@ -24,6 +24,8 @@ struct runtime_context {
 	bool is_live; /* else the processes are gone, and their pids mean nothing here */
 	bool has_monotonic_times; /* the samples' clock is CLOCK_MONOTONIC */
 	struct asked_maps asked_maps;
+	/* The frames of all samples that had been read by this time have names; 0 unless live. */
+	const _Atomic(u64) *named_until;
 };
 
 typedef VECTOR(struct runtime *) runtime_list;

@@ -6,6 +6,7 @@
  *   calls    tiny generated functions and native ones that call each other, for ever
  *   fork     a child runs what its parent announced
  *   late     code that is announced only after it has run
+ *   churn    code_0, code_1... in turn in 4,096 places, as many as NAME says; then survivor
  *   forever  one function called NAME
  */
 #include <stdint.h>
@@ -122,6 +123,24 @@ FRAME static void drive(void *first, void *second)
 		((generated *)first)(0, second, native_leaf);
 }
 
+#define PLACES 4096
+#define PLACE_SIZE 16
+
+FRAME static void churn(char *page, long count)
+{
+	void *survivor = generate(page + (long)PLACES * PLACE_SIZE, CODE(countdown), "survivor");
+	for (long i = 0; i < count; i++) {
+		char name[32];
+		snprintf(name, sizeof name, "code_%ld", i);
+		generate(page + i % PLACES * PLACE_SIZE, CODE(countdown), name);
+		/* A map has no times, so only code that has been there a while has a sure name. */
+		void *code = page + (i < PLACES / 2 ? 0 : i - PLACES / 2) % PLACES * PLACE_SIZE;
+		for (long end = cpu_microseconds() + 25; cpu_microseconds() < end;)
+			((generated *)code)(20000, NULL, NULL);
+	}
+	spin(survivor, 200);
+}
+
 int main(int argc, char **argv)
 {
 	format = argv[1];
@@ -129,7 +148,7 @@ int main(int argc, char **argv)
 	printf("%d\n", getpid());
 	fflush(stdout);
 	/* The same address in every process, so that a map of another would fit. */
-	char *page = mmap((void *)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+	char *page = mmap((void *)0x10000000, 1 << 17, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (strcmp(argv[2], "reuse") == 0) {
 		spin(generate(page, CODE(countdown), "first_version"), 300);
@@ -145,6 +164,8 @@ int main(int argc, char **argv)
 		if (fork() == 0)
 			spin(page, 300);
 		wait(NULL);
+	} else if (strcmp(argv[2], "churn") == 0) {
+		churn(page, atol(argv[3]));
 	} else {
 		spin(generate(page, CODE(countdown), argv[3]), 600000);
 	}

@@ -5,10 +5,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "runtime/jit/code_pruning.h"
 
 #define LARGEST_MAP (256 * MIB)
 #define LARGEST_DUMP (2048 * MIB)
 #define READ_SIZE (256 * KIB)
+#define FEWEST_TO_PRUNE 16384
+#define MOST_LIVE_CODES 200000
 
 void code_log_init(struct code_log *log, enum log_format format, bool is_live)
 {
@@ -64,6 +67,20 @@ static struct moment last_write(const struct stat *status, struct moment since_l
 				MIN(now - age + nanoseconds(tick), now) };
 }
 
+static void prune(struct code_log *log)
+{
+	AUTO_VECTOR u32_vector new_indexes = { 0 };
+	code_table_prune(&log->table, log->horizon, MAX(MOST_LIVE_CODES, log->first_count),
+			 &log->first_pending_line, &new_indexes);
+	log->count_after_pruning = log->table.codes.count;
+	CLEANUP(id_map_deinit) struct id_map old = log->code_by_index;
+	log->code_by_index = (struct id_map){ 0 };
+	hash_map_each(entry, &old)
+		if (new_indexes.items[entry->value] != CODE_DROPPED)
+			*id_map_insert(&log->code_by_index, entry->key, NULL) =
+				new_indexes.items[entry->value];
+}
+
 static void parse(struct code_log *log, struct moment others, const struct moment *last)
 {
 	struct cursor cursor = cursor_over(log->unread.data, log->unread.size);
@@ -74,6 +91,9 @@ static void parse(struct code_log *log, struct moment others, const struct momen
 	if (cursor_left(&cursor) < log->unread.size)
 		memmove(log->unread.data, cursor.at, cursor_left(&cursor));
 	log->unread.size = cursor_left(&cursor);
+	if (log->is_live && log->first_count &&
+	    log->table.codes.count > log->count_after_pruning * 3 / 2 + FEWEST_TO_PRUNE)
+		prune(log);
 	if (!log->trouble && code_table_is_full(&log->table))
 		log->trouble = text_copy("it has more entries than sear keeps");
 }
@@ -93,6 +113,8 @@ static void read_up_to(struct code_log *log, u64 size, struct moment others, str
 		parse(log, others, log->offset == size ? &last : NULL);
 	}
 	read_tail(log, log->tail);
+	if (!log->first_count)
+		log->first_count = log->table.codes.count;
 }
 
 void code_log_read(struct code_log *log)
@@ -104,7 +126,7 @@ void code_log_read(struct code_log *log)
 		return;
 	u64 size = status.st_size;
 	u64 largest = log->format == LOG_JITDUMP ? LARGEST_DUMP : LARGEST_MAP;
-	if (size > largest) {
+	if (size > log->offset + largest) {
 		log->trouble = text_format("it is larger than %" PRIu64 " MB", largest / MIB);
 		return;
 	}

@@ -22,6 +22,10 @@ struct code_log {
 	u8 tail[CODE_LOG_TAIL]; /* the bytes before `offset`, which tell of a rewritten file */
 	u64 read_time;
 
+	u64 horizon; /* set by the owner of a live one: no earlier sample is expected */
+	size_t count_after_pruning;
+	size_t first_count; /* of the entries that were there when it was first read */
+
 	/* Set by the owner of a jitdump: when it was mapped, if the samples have another clock. */
 	bool has_other_clock;
 	u64 mapping_time;

@@ -96,6 +96,12 @@ static const struct code *newest_answer(const struct code_table *table, struct q
 
 struct code_match code_table_find(const struct code_table *table, u64 address, u64 time)
 {
+	/* Of a time that has been pruned, only what has stayed ever since is known. */
+	if (time < table->horizon) {
+		const struct code *last =
+			newest_answer(table, (struct query){ address, UINT64_MAX });
+		return (struct code_match){ last && last->born.latest <= time ? last : NULL };
+	}
 	const struct code *code = newest_answer(table, (struct query){ address, time });
 	if (!code) {
 		time += MIN(GRACE_TIME, UINT64_MAX - time);

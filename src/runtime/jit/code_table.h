@@ -23,6 +23,7 @@ struct code {
 	u32 name; /* in the table's `texts` */
 	u32 first_line, line_count; /* in the table's `lines`, by ascending offset */
 	u32 older; /* 1 + the index of the next code in its bucket, or 0 */
+	bool was_sampled; /* since the table was last pruned */
 };
 
 struct code_table {
@@ -31,6 +32,8 @@ struct code_table {
 	struct string_pool texts;
 	struct id_map buckets;
 	u32 levels; /* a bit for each size class in use */
+	u64 horizon; /* code that had been replaced by this time may have been dropped */
+	bool has_forgotten; /* some code was dropped that nothing had replaced */
 };
 
 struct code_match {

@@ -7,12 +7,16 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "object/generated_image.h"
 #include "runtime/jit/hot_code.h"
 #include "unwind/unwinder.h"
 
 #define PROBE_INTERVAL (100 * NS_PER_MS)
 /* A chain of daemons that each fork and exit must not grow without end. */
 #define MOST_ANCESTORS 8
+/* How far a worker may be behind another, and behind the clock. */
+#define LONGEST_DISORDER NS_PER_SECOND
+#define LONGEST_DELAY (10 * NS_PER_SECOND)
 #define NOTABLE_LATE_FRAMES 50
 #define TRAMPOLINE_PREFIX "py::"
 #define UNCERTAIN_SUFFIX " [or earlier code]"
@@ -38,8 +42,17 @@ static void probe(struct jit_process *process)
 		code_log_use(&process->map, fd);
 }
 
+static u64 before(u64 time, u64 interval)
+{
+	return time - MIN(time, interval);
+}
+
 static void read_logs(struct jit_process *process, bool probes)
 {
+	u64 now = clock_now();
+	process->map.horizon = process->dump.horizon =
+		MAX(before(MIN(process->walked_until, now), LONGEST_DISORDER),
+		    before(now, LONGEST_DELAY));
 	if (probes)
 		probe(process);
 	if (probes || process->map.fd >= 0)
@@ -71,7 +84,7 @@ static bool prefers_dump(struct code_match in_dump, struct code_match in_map)
 		 in_map.code->size == in_dump.code->size));
 }
 
-static struct named_code define(struct jit_process *process, const struct code_table *table,
+static struct named_code define(struct jit_process *process, struct code_table *table,
 				struct code_match match, u64 address, bool is_sampled)
 {
 	if (!process->image)
@@ -79,7 +92,9 @@ static struct named_code define(struct jit_process *process, const struct code_t
 			image_set_add(process->context->images,
 				      &(struct image_spec){ IMAGE_GENERATED, process->map_file.path,
 							    .fd = -1, .root = -1 });
+	image_retire_definitions(process->image, *process->context->named_until);
 	const struct code *code = match.code;
+	table->codes.items[code - table->codes.items].was_sampled = true;
 	const char *name = string_pool_text(&table->texts, code->name);
 	AUTO_FREE char *hedged =
 		match.is_uncertain ? text_format("%s" UNCERTAIN_SUFFIX, name) : NULL;
@@ -201,6 +216,7 @@ static enum step finish(struct stepper *stepper, struct walk *walk, enum step ou
 	struct jit_process *process = process_of(stepper);
 	HOLD_LOCK(&process->lock);
 	process->samples++;
+	process->walked_until = MAX(process->walked_until, walk->time);
 	return outcome;
 }
 
@@ -214,6 +230,12 @@ static void report_log(const struct jit_process *process, const struct code_log 
 	if (trouble)
 		facts_add(troubles, FACT_ADVICE, "%s of process %d was %s: %s", path, process->pid,
 			  log->table.codes.count ? "read only in part" : "not read", trouble);
+	else if (log->table.has_forgotten)
+		facts_add(
+			troubles, FACT_ADVICE,
+			"%s of process %d names more code than sear keeps, so the oldest that had "
+			"no samples was forgotten: record for a shorter time",
+			path, process->pid);
 	else if (came_late)
 		facts_add(
 			troubles, FACT_ADVICE,

@@ -34,6 +34,7 @@ struct jit_process {
 	struct code_log map, dump;
 	char *dump_path;
 	u64 probe_time;
+	u64 walked_until; /* the latest sample's time */
 	struct image *image;
 	struct host_function host;
 	u64 unnamed_address; /* the latest */
