@@ -1,5 +1,4 @@
 """Java stacks of real JVMs, against programs whose calls are known."""
-import collections
 import os
 import re
 import shutil
@@ -11,57 +10,10 @@ import pytest
 
 import tomcat
 from containers import wait_until
-from support import AS_NOBODY, PROGRAMS, SEAR, TOOLS, folded, need, need_root, run, sear
+from java_calls import calls_command, check_calls, check_lines, compile_classes, jdk
+from support import AS_NOBODY, SEAR, folded, need, need_root, run, sear
 
-SOURCES = PROGRAMS / "java"
 RECORD = ["record", "-e", "cpu-clock", "-F", "2000"]
-WORKER = "worker_with_a_long_name_\u00e9\u4e2d\U0001d11e"
-PHASE_MILLISECONDS = 120
-COMPILING = ["-Xmx64m", "-XX:-BackgroundCompilation", "-XX:CompileCommand=quiet",
-             "-XX:CompileCommand=exclude,Calls::interpreted*",
-             "-XX:CompileCommand=inline,Calls*::inlined*"]
-
-# Every call between the methods of Calls.java's worker.
-CALLS = {
-    "$Worker.run": ".interpretedPhases",
-    ".interpretedPhases":
-        ".inlining .dispatching .adapting .crossing .hiding .copying .throwing .held",
-    ".inlining": ".inlinedOuter", ".inlinedOuter": ".inlinedInner", ".inlinedInner": ".spin",
-    ".dispatching": ".measure", ".measure": "$Line.area $Square.area $Cube.area",
-    "$Cube.area": ".tiny",
-    ".adapting": ".interpretedCaller", ".interpretedCaller": ".compiledMiddle",
-    ".compiledMiddle": ".interpretedLeaf",
-    ".crossing": ".throughC", ".throughC": ".fromC", ".fromC": ".spin",
-    ".hiding": ".lambda$static$0 .handled", ".lambda$static$0": ".spin", ".handled": ".spin",
-    ".copying": ".copy",
-    ".throwing": ".pass", ".pass": ".fail",
-    ".held": "$Base.inlinedValue .inlinedHolder", ".inlinedHolder": ".invalidate",
-    ".invalidate": ".spin",
-}
-KEPT_APART = sorted({name.rpartition(".")[2] for names in CALLS.values() for name in names.split()
-                     if "inlined" not in name})
-
-# Compiled frames are marked _[j] and inlined ones _[i]; interpreted ones have no mark.
-KINDS_OF_STACK = {
-    "inlined": r"Calls.inlining_\[j];Calls.inlinedOuter_\[i];Calls.inlinedInner_\[i];Calls.spin",
-    "virtual calls": r"Calls.measure_\[j];Calls\$Cube.area",
-    "dispatch stub": r"Calls.measure_\[j];vtable chunks",
-    "interpreted": r"Calls.interpretedCaller;Calls.compiledMiddle_\[j];Calls.interpretedLeaf(;|$)",
-    "adapter": r"Calls.(interpretedCaller|compiledMiddle_\[j]);I2C/C2I adapters",
-    "Java to C": r"Calls.throughC_\[j];Java_Calls_throughC;work_in_c",
-    "C to Java": r"Java_Calls_throughC;jni_CallStaticLongMethod;.*call_stub_\[j];Calls.fromC",
-    "lambda": r"Calls.hiding_\[j];Calls\$\$Lambda(\$\d+)?\.applyAsLong_\[.];Calls.lambda\$static",
-    "hidden": r"Calls.hiding_\[j];java.lang.invoke.[^;]+;.*Calls.handled",
-    "intrinsic": r"Calls.copy_\[j];[^;]*arraycopy",
-    "into the VM": r"Calls.fail_.*Throwable.fillInStackTrace_.*;JVM_FillInStackTrace;",
-    "deoptimised": r"Calls.held_\[j];Calls.inlinedHolder_\[i];Calls.invalidate[^;]*;Calls.spin",
-}
-
-
-def jdk(version):
-    home = tomcat.JDK if version == 17 else TOOLS / f"jdk{version}"
-    need((home / "bin" / "java").exists(), f"JDK {version}")
-    return home
 
 
 def on(version, *flags):
@@ -78,52 +30,9 @@ def classes(build):
     with tempfile.TemporaryDirectory(prefix="sear-java-") as name:
         folder = Path(name)
         folder.chmod(0o755)
-        run(jdk(17) / "bin/javac", "-J-XX:TieredStopAtLevel=1", "--release", "8", "-d", folder,
-            *SOURCES.glob("*.java"))
+        compile_classes(folder)
         shutil.copy(build("java/through_c.c", "-shared", "-fPIC"), folder / "through_c.so")
         yield folder
-
-
-def calls_command(java, classes, *flags, milliseconds=PHASE_MILLISECONDS):
-    apart = [f"-XX:CompileCommand=dontinline,Calls*::{name}" for name in KEPT_APART]
-    return [java, *COMPILING, *apart, *flags, "-cp", classes, "Calls", f"{classes}/through_c.so",
-            milliseconds]
-
-
-def wrong_calls(stacks):
-    """Callers and callees that Calls.java does not have, as a skipped or stale frame would give."""
-    wrong = collections.Counter()
-    for stack, count in stacks.items():
-        methods = re.findall(r";Calls((?:\$\w+)?\.[A-Za-z0-9$]+)", stack)
-        if ".interpretedPhases" in methods or stack.startswith(WORKER):
-            if "[truncated]" not in stack and methods[:1] not in [[], ["$Worker.run"]]:
-                wrong["root", methods[0]] += count
-            for caller, callee in zip(methods, methods[1:]):
-                if callee not in CALLS.get(caller, "").split():
-                    wrong[caller, callee] += count
-    return wrong
-
-
-def check_calls(path="profile.sear"):
-    stacks = folded(path, "--mark")
-    assert not wrong_calls(stacks)
-    assert [kind for kind, pattern in KINDS_OF_STACK.items() if not stacks.matching(pattern)] == []
-    worker = stacks.matching(f"^{WORKER};")
-    whole = stacks.matching(rf"^{WORKER};[^;]*clone3?;start_thread;.*;Calls\$Worker.run")
-    assert worker > 0.9 * stacks.matching(r"Calls\$Worker.run")
-    assert whole > 0.95 * worker
-    return stacks
-
-
-def lines_seen(method):
-    text = sear("script", "-F", "ip,sym,srcline").stdout
-    return collections.Counter(
-        int(line) for line in re.findall(rf" Calls\.{method}\b.*\n +Calls\.java:(\d+)", text))
-
-
-def marked_line(method):
-    lines = (SOURCES / "Calls.java").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"line: {method}"))
 
 
 @pytest.mark.parametrize("version, flags", [
@@ -133,9 +42,7 @@ def marked_line(method):
 def test_every_kind_of_frame(classes, version, flags):
     verdict = sear(*RECORD, "--", *calls_command(jdk(version) / "bin/java", classes, *flags)).stderr
     check_calls()
-    for method in ["inlinedOuter", "inlinedInner", "inlinedHolder", "interpretedCaller"]:
-        lines = lines_seen(method)
-        assert lines[marked_line(method)] > lines.total() / 4, (method, lines)
+    check_lines()
     assert "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints" in verdict
 
 
@@ -152,7 +59,7 @@ def test_reused_addresses_give_no_wrong_name(classes, version, flags):
     count = 40
     verdict = sear(*RECORD, "--", jdk(version) / "bin/java", "-Xmx32m", "-XX:TieredStopAtLevel=1",
                    "-XX:-BackgroundCompilation", "-XX:ReservedCodeCacheSize=4m", *flags, "-cp",
-                   classes, "Churn", classes / "GenXXXXX.class", count).stderr
+                   classes, "Churn", classes / "GenXXXXX.class", count, 1).stderr
     assert "unloading classes" in verdict
     stacks = folded()
     for stack in stacks:
@@ -296,3 +203,22 @@ def test_damaged_memory_cuts_stacks_and_nothing_more(classes, build):
     stacks = folded()
     assert stacks.matching(r";Calls\.") > 100
     assert stacks.matching(r";\[truncated];Calls")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="knows x86-64's handler")
+def test_no_frame_twice_in_the_handler_of_a_deoptimised_method(classes, signals, start):
+    """Breakpoints take a sample at each of its instructions: call, sub and jmp."""
+    commands = [f"-XX:CompileCommand={command},Deoptimised::{method}" for command, method in
+                [("print", "held"), ("dontinline", "held"), ("dontinline", "invalidate")]]
+    with open("printed", "w") as printed:
+        java = start(jdk(17) / "bin/java", "-XX:-BackgroundCompilation", "-XX:-TieredCompilation",
+                     *commands, f"-Dsignals={signals}", "-cp", classes, "Deoptimised",
+                     stdout=printed)
+    wait_until((signals / "ready").exists, "the JVM")
+    handlers = re.findall(r"\[Deopt Handler Code]\s+(0x\w+)", Path("printed").read_text())
+    events = ",".join(f"mem:{int(handlers[-1], 16) + offset:#x}:x" for offset in [0, 5, 10])
+    sear("record", "-g", "-c", 1, "-e", events, "-p", java.pid, *until_done(signals))
+    call, sub, jump = (re.findall(r"Deoptimised\.(\w+)", stack) for stack in
+                       sear("script", "-F", "event,ip,sym").stdout.strip().split("\n\n"))
+    assert jump == call == ["held", "main"] and sub in (call, ["held"])

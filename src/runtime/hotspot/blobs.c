@@ -7,6 +7,7 @@
 
 #define LARGEST_CACHE (24 * MIB)
 #define KEPT_AFTER_END (2 * NS_PER_SECOND)
+#define KEPT_AFTER_USE (20 * NS_PER_SECOND)
 #define MOST_ENDED 4096
 #define LARGEST_HEADER 640
 #define LARGEST_BLOB (64 * MIB)
@@ -313,8 +314,24 @@ void code_cache_trim(struct code_cache *cache, u64 time)
 	u64 ended_cutoff = MAX(time - KEPT_AFTER_END, cutoff_for(&cache->ended, LARGEST_CACHE / 8));
 	cache->size = drop_seen_before(&cache->ended,
 				       cache->ended.count > MOST_ENDED ? UINT64_MAX : ended_cutoff);
-	cache->size += drop_seen_before(&cache->current,
-					cutoff_for(&cache->current, LARGEST_CACHE * 3 / 4));
+	u64 cutoff = MAX(time - MIN(time, KEPT_AFTER_USE),
+			 cutoff_for(&cache->current, LARGEST_CACHE * 3 / 4));
+	cache->size += drop_seen_before(&cache->current, cutoff);
+}
+
+static void keep_frames(const blob_list *blobs, struct image *image)
+{
+	vector_each(blob, blobs) {
+		image_keep_definition(image, (*blob)->own_frame);
+		vector_each(frame, &(*blob)->scopes.frames)
+			image_keep_definition(image, *frame);
+	}
+}
+
+void code_cache_keep_frames(const struct code_cache *cache, struct image *image)
+{
+	keep_frames(&cache->current, image);
+	keep_frames(&cache->ended, image);
 }
 
 void code_cache_deinit(struct code_cache *cache)

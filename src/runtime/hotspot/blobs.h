@@ -59,6 +59,8 @@ bool code_cache_init(struct jvm *jvm);
 void code_cache_deinit(struct code_cache *cache);
 /* Forgets some blobs that were not used lately. No other call frees a blob. */
 void code_cache_trim(struct code_cache *cache, u64 time);
+/* After image_retire_definitions(). */
+void code_cache_keep_frames(const struct code_cache *cache, struct image *image);
 
 static inline const struct code_heap *code_heap_of(const struct code_cache *cache, u64 pc)
 {

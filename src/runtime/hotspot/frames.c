@@ -30,7 +30,7 @@ static bool follows_call(struct jvm *jvm, const struct walk *walk, struct blob *
 {
 	if (has_fact(blob, pc, FOLLOWS_CALL))
 		return true;
-	if (!machine_follows_call(&jvm->memory, walk, pc))
+	if (!machine_follows_call(jvm, walk, pc))
 		return false;
 	add_fact(blob, pc, FOLLOWS_CALL);
 	return true;
@@ -48,7 +48,7 @@ static bool can_be_caller(struct jvm *jvm, struct walk *walk, const struct blob 
 	u64 pc = caller->pc;
 	bool callee_is_java = callee->kind == BLOB_METHOD || callee->kind == BLOB_INTERPRETER;
 	if (!code_heap_of(&jvm->code, pc))
-		return !callee_is_java && machine_follows_call(&jvm->memory, walk, pc);
+		return !callee_is_java && machine_follows_call(jvm, walk, pc);
 	struct blob *blob = blob_at(jvm, pc, walk->time);
 	if (!blob)
 		return false;
@@ -83,10 +83,15 @@ static bool leave_frame(struct jvm *jvm, struct walk *walk, const struct blob *b
 	       go_to(jvm, walk, blob, &caller);
 }
 
+static struct route route_through(struct jvm *jvm, const struct blob *blob, u64 start, u64 end)
+{
+	return (struct route){ jvm->machine, jvm->layout.version, &jvm->memory, blob, start, end };
+}
+
 static enum exit_kind follow(struct jvm *jvm, struct walk *walk, const struct blob *blob,
 			     struct caller *caller)
 {
-	const struct route route = { &jvm->memory, blob, blob->start, blob->end };
+	const struct route route = route_through(jvm, blob, blob->start, blob->end);
 	return machine_follow(walk, &route, caller);
 }
 
@@ -122,12 +127,31 @@ static bool step_whole_method(struct jvm *jvm, struct walk *walk, struct blob *b
 	return add_compiled_frames(jvm, walk, blob, pc) && leave_frame(jvm, walk, blob);
 }
 
+static bool is_in_blob(const struct blob *blob, u64 pc)
+{
+	return pc > blob->start && pc < blob->end;
+}
+
+/*
+ * After the body come stubs that the method calls, and handlers that it returns to. All run in its
+ * whole frame, so a return address into the method that is at hand is its own and not a caller's.
+ */
+static bool step_past_body(struct jvm *jvm, struct walk *walk, struct blob *blob)
+{
+	struct caller caller;
+	return follow(jvm, walk, blob, &caller) == EXIT_BY_JUMP && is_in_blob(blob, caller.pc) &&
+	       go_to(jvm, walk, blob, &caller);
+}
+
 static bool step_method(struct jvm *jvm, struct walk *walk, struct blob *blob)
 {
 	u64 pc = walk_pc(walk);
-	if (!walk->pc_is_exact && is_deopt_handler(blob, pc))
+	if (is_deopt_handler(blob, pc))
 		return walk_read(walk, walk_sp(walk) + blob->original_pc_offset, &pc) &&
-		       pc_is_recorded(blob, pc) && step_whole_method(jvm, walk, blob, pc);
+		       pc_is_recorded(blob, pc & walk->code_mask) &&
+		       step_whole_method(jvm, walk, blob, pc & walk->code_mask);
+	if (walk->pc_is_exact && pc >= blob->call_stubs && blob->scopes.pcs.count)
+		return step_past_body(jvm, walk, blob);
 	if ((!walk->pc_is_exact && pc_is_recorded(blob, pc)) || has_fact(blob, pc, HAS_WHOLE_FRAME))
 		return step_whole_method(jvm, walk, blob, pc);
 
@@ -142,11 +166,10 @@ static bool step_method(struct jvm *jvm, struct walk *walk, struct blob *blob)
 	}
 	if (exit != EXIT_NOT_FOUND && !walk->pc_is_exact)
 		return add_compiled_frames(jvm, walk, blob, pc) && go_to(jvm, walk, blob, &caller);
-	/* The stubs after the body are reached by the method's own calls. */
-	if (exit == EXIT_BY_JUMP && pc >= blob->call_stubs && caller.pc > blob->code &&
-	    caller.pc <= blob->call_stubs)
-		return go_to(jvm, walk, blob, &caller);
 	add_frame(jvm, walk, blob->own_frame);
+	/* It may be a recursive call's, or be left over from the method's last call. */
+	if (exit == EXIT_BY_JUMP && is_in_blob(blob, caller.pc) && is_past_prologue)
+		return false;
 	return (exit != EXIT_NOT_FOUND && go_to(jvm, walk, blob, &caller)) ||
 	       (exit == EXIT_BY_JUMP && is_past_prologue && leave_frame(jvm, walk, blob));
 }
@@ -161,15 +184,20 @@ static bool step_stub(struct jvm *jvm, struct walk *walk, struct blob *blob)
 	struct caller caller;
 	if (!walk->stack.size)
 		return false;
-	if (walk_pc(walk) == jvm->call_stub_return)
+	if (walk_pc(walk) == jvm->call_stub_return || !register_value(walk, walk->arch->sp))
 		return machine_leave_by_frame_pointer(walk, &caller) &&
 		       go_to(jvm, walk, blob, &caller);
-	if (!walk->pc_is_exact && leave_frame(jvm, walk, blob))
+	if (!walk->pc_is_exact && !jvm->machine->pushes_around_calls &&
+	    leave_frame(jvm, walk, blob))
 		return true;
 	if (follow(jvm, walk, blob, &caller) && go_to(jvm, walk, blob, &caller))
 		return true;
+	if (!walk->pc_is_exact && jvm->machine->pushes_around_calls && leave_frame(jvm, walk, blob))
+		return true;
 	/* Some intrinsics are too long to follow to their end. */
-	return stub.start && machine_sets_frame_pointer(&jvm->memory, stub.start, walk->time) &&
+	return stub.start &&
+	       jvm->machine->sets_frame_pointer(
+		       read_window(&jvm->memory, stub.start, walk->time)) &&
 	       machine_leave_by_frame_pointer(walk, &caller) && go_to(jvm, walk, blob, &caller);
 }
 
@@ -183,7 +211,7 @@ static bool step_interpreted_frame(struct jvm *jvm, struct walk *walk, const str
 {
 	struct interpreted_frame frame;
 	struct caller caller;
-	if (!machine_read_interpreted(walk, jvm->layout.version, &frame, &caller))
+	if (!machine_read_interpreted(jvm, walk, &frame, &caller))
 		return false;
 	struct method *method = method_at(jvm, frame.method, walk->time);
 	if (!method || (!frame.is_whole && !walk->pc_is_exact))
@@ -209,10 +237,11 @@ static bool step_interpreter(struct jvm *jvm, struct walk *walk, const struct bl
 	bool is_frameless = codelet && codelet->role == PART_METHOD_ENTRY && !codelet->frame_start;
 	if (!codelet || (!walk->pc_is_exact && !is_frameless))
 		return step_interpreted_frame(jvm, walk, blob);
-	struct route route = { &jvm->memory, blob, codelet->start, codelet->end };
+	struct route route = route_through(jvm, blob, codelet->start, codelet->end);
 	struct caller caller;
 	if (pc <= codelet->frame_start) {
-		struct method *method = method_at(jvm, machine_entered_method(walk), walk->time);
+		u64 address = register_value(walk, jvm->machine->method_register);
+		struct method *method = method_at(jvm, address, walk->time);
 		if (method)
 			add_interpreted_frame(jvm, walk, method, NO_BYTECODE);
 		route.frame_start = codelet->frame_start;
@@ -231,10 +260,12 @@ static bool step_once(struct jvm *jvm, struct walk *walk)
 	size_t frame_count = walk->frames->count;
 	struct blob *blob = blob_at(jvm, walk_pc(walk), walk->time);
 	u64 sampled_pc = walk->pc_is_exact && frame_count == walk->first_frame ? walk_pc(walk) : 0;
+	/* Native code without unwind tables may leave only a lower bound. */
+	bool knows_sp = register_value(walk, walk->arch->sp);
 	bool is_left = false;
 	if (!blob)
 		add_unnamed_frame(jvm, walk);
-	else if (blob->kind == BLOB_METHOD && !walk->stack.size)
+	else if (blob->kind == BLOB_METHOD && (!walk->stack.size || !knows_sp))
 		add_compiled_frames(jvm, walk, blob, walk_pc(walk));
 	else if (blob->kind == BLOB_METHOD)
 		is_left = step_method(jvm, walk, blob);
@@ -249,10 +280,21 @@ static bool step_once(struct jvm *jvm, struct walk *walk)
 	return is_left;
 }
 
+static void trim_caches(struct jvm *jvm, u64 time)
+{
+	code_cache_trim(&jvm->code, time);
+	method_cache_trim(&jvm->methods, time);
+	if (!image_retire_definitions(jvm->image, *jvm->named_until))
+		return;
+	code_cache_keep_frames(&jvm->code, jvm->image);
+	method_cache_keep_frames(&jvm->methods, jvm->image);
+	vector_each(stub, &jvm->stubs.stubs)
+		image_keep_definition(jvm->image, stub->frame);
+}
+
 enum step jvm_step(struct jvm *jvm, struct walk *walk)
 {
-	code_cache_trim(&jvm->code, walk->time);
-	method_cache_trim(&jvm->methods, walk->time);
+	trim_caches(jvm, walk->time);
 	do {
 		walk->ran_off_copy = jvm->findings.missed = false;
 		if (!step_once(jvm, walk)) {

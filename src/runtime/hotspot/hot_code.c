@@ -2,10 +2,9 @@
 
 #include "base/clock.h"
 #include "object/image_body.h"
+#include "runtime/hotspot/machine.h"
 
 #define LARGEST_METHOD (256 * KIB)
-#define X86_CALL 0xe8
-#define X86_CALL_SIZE 5
 
 static u32 place_of(struct jvm *jvm, struct blob *blob, struct recorded_pc *recorded,
 		    struct body *body)
@@ -19,9 +18,11 @@ static u32 place_of(struct jvm *jvm, struct blob *blob, struct recorded_pc *reco
 /* The compilers record the pc after each call to a method or to the runtime. */
 static void name_call_before(struct jvm *jvm, u32 offset, u64 time, struct body *body)
 {
-	if (offset < X86_CALL_SIZE || body->bytes.items[offset - X86_CALL_SIZE] != X86_CALL)
+	s64 distance;
+	if (!jvm->machine->ends_in_call((struct bytes){ body->bytes.items, offset }, &distance) ||
+	    !distance)
 		return;
-	u64 target = body->address + offset + (s32)load_u32(body->bytes.items + offset - 4);
+	u64 target = body->address + offset + (u64)distance;
 	if (!code_heap_of(&jvm->code, target) || body_target_name(body, target))
 		return;
 	const struct blob *callee = blob_at(jvm, target, time);
@@ -47,8 +48,7 @@ static void keep_code(struct jvm *jvm, struct blob *blob, u64 size, u64 time)
 		if (!is_same_code || recorded->offset > size || recorded->offset <= from)
 			continue;
 		body_runs_add(&body.lines, from, place_of(jvm, blob, recorded, &body));
-		if (arch_of_host() == &arch_x86_64)
-			name_call_before(jvm, recorded->offset, time, &body);
+		name_call_before(jvm, recorded->offset, time, &body);
 		from = recorded->offset;
 	}
 	if (from < size)

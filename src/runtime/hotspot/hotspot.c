@@ -15,6 +15,7 @@
 	"recording"
 #define LAYOUT_RETRY_INTERVAL NS_PER_SECOND
 #define MOST_WAITING_RENAMES 4096
+#define LONGEST_THREAD_NAME 1024 /* in bytes */
 
 struct hotspot {
 	struct runtime runtime;
@@ -38,6 +39,7 @@ struct jvm_stepper {
 
 	pthread_mutex_t lock; /* for what follows */
 	bool is_ready;
+	bool is_foreign; /* it runs on a processor whose Java frames cannot be walked */
 	u64 tried_at;
 	u64 code_seen_at; /* the time of a sample in generated code while it was not ready, or 0 */
 	u64 layout_read_at;
@@ -78,9 +80,13 @@ static bool has_started(struct jvm_stepper *self)
 static bool get_ready(struct jvm_stepper *self, const struct walk *walk)
 {
 	struct jvm *jvm = &self->jvm;
-	if (self->is_ready || walk->time <= self->tried_at || !machine_is_known(walk->arch) ||
-	    jvm_is_gone(&jvm->memory) || is_not_understood(self))
-		return self->is_ready;
+	if (self->is_ready)
+		return true;
+	jvm->machine = machine_of(walk->arch);
+	self->is_foreign = !jvm->machine;
+	if (walk->time <= self->tried_at || self->is_foreign || jvm_is_gone(&jvm->memory) ||
+	    is_not_understood(self))
+		return false;
 	self->tried_at = clock_now();
 	if (!has_started(self) || (self->is_new && !read_layout(self)) || !code_cache_init(jvm))
 		return false;
@@ -114,6 +120,18 @@ static void take_renames(struct jvm_stepper *self)
 	self->has_renames = false;
 }
 
+/* Compiled code keeps no frame pointer on armv7, so a walk by it would skip callers. */
+static enum step cut_at_generated_code(struct walk *walk, enum step outcome)
+{
+	for (size_t i = walk->first_frame; walk->stack.size && i < walk->frames->count; i++)
+		if (walk->frames->items[i].kind == CODE_JIT) {
+			walk->frames->count = i + 1;
+			walk->ran_off_copy = false;
+			return STEP_FAILED;
+		}
+	return outcome;
+}
+
 static enum step finish(struct stepper *stepper, struct walk *walk, enum step outcome)
 {
 	struct jvm_stepper *self = CONTAINER_OF(stepper, struct jvm_stepper, stepper);
@@ -121,9 +139,16 @@ static enum step finish(struct stepper *stepper, struct walk *walk, enum step ou
 	if (self->has_renames)
 		take_renames(self);
 	self->jvm.findings.walks++;
-	if (get_ready(self, walk))
-		walk->thread_name = java_thread_name(&self->jvm, walk->tid, walk->time);
-	return outcome;
+	/* Another worker may free the name once the lock is released. */
+	static _Thread_local char copy[LONGEST_THREAD_NAME + 1];
+	const char *name =
+		get_ready(self, walk) ? java_thread_name(&self->jvm, walk->tid, walk->time) : NULL;
+	if (name) {
+		size_t length = strnlen(name, LONGEST_THREAD_NAME);
+		walk->thread_name = memcpy(copy, name, length);
+		copy[length] = '\0';
+	}
+	return self->is_foreign ? cut_at_generated_code(walk, outcome) : outcome;
 }
 
 static void advise_on_refusal(fact_list *advice, int failure)
@@ -143,9 +168,12 @@ static void advise_on_refusal(fact_list *advice, int failure)
 static void advise_on_failure(const struct jvm_stepper *self, fact_list *advice)
 {
 	int failure = self->jvm.memory.remote.failure;
-	if (!machine_is_known(arch_of_host()))
-		facts_add(advice, FACT_ADVICE,
-			  "sear walks Java frames only on x86-64: for this JVM, " FALLBACK_ADVICE);
+	if (self->is_foreign)
+		facts_add(
+			advice, FACT_ADVICE,
+			"sear walks Java frames only on x86-64 and arm64, so this JVM's stacks end "
+			"at the innermost one: to name that, run 'jcmd PID Compiler.perfmap' "
+			"before recording");
 	else if (failure && failure != ESRCH)
 		advise_on_refusal(advice, failure);
 	else if (is_not_understood(self) && !image_tables(self->jvm.library.image))
@@ -221,10 +249,10 @@ static struct stepper *add_stepper(struct hotspot *hotspot, const struct record 
 		.owner = hotspot,
 		.is_new = record->time != 0,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.jvm.named_until = hotspot->context.named_until,
 		.jvm.memory.remote.pid = record->pid,
 		.jvm.library = { library, record->mapping.start - record->mapping.offset },
 	};
-	thread_index_init(&self->jvm.threads);
 	*pointer_map_insert(&hotspot->steppers, (u32)record->pid, NULL) = self;
 	return &self->stepper;
 }

@@ -1,6 +1,7 @@
 /* What sear knows of one running JVM. Whoever holds it may use it from one thread at a time. */
 #pragma once
 
+#include "object/generated_image.h"
 #include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/stubs.h"
@@ -15,12 +16,14 @@ struct jvm_findings {
 };
 
 struct jvm {
+	const struct machine *machine;
 	struct jvm_memory memory;
 	struct jvm_library library;
 	struct layout layout;
 	struct jvm_flags flags;
 	u64 call_stub_return;
 	struct image *image; /* its generated code */
+	const _Atomic(u64) *named_until; /* the runtime context's */
 
 	struct unloading_watch unloading;
 	struct code_cache code;

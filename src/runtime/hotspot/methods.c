@@ -5,6 +5,8 @@
 
 #define LARGEST_CACHE (16 * MIB)
 #define KEPT_AFTER_USE (2 * NS_PER_SECOND)
+/* Only a sample would show that a class has been unloaded. */
+#define KEPT_UNSEEN (20 * NS_PER_SECOND)
 #define LONGEST_SYMBOL 2048
 #define LARGEST_HEADER 128
 #define LARGEST_LINE_TABLE (32 * KIB)
@@ -244,14 +246,23 @@ void method_cache_trim(struct method_cache *cache, u64 time)
 		cache->size -= destroy_with_earlier(*link);
 		*link = NULL;
 		bool is_idle = method->lifetime.last_seen + KEPT_AFTER_USE < time;
-		if (is_full ? is_idle || cache->size > LARGEST_CACHE * 3 / 4 :
-			      is_idle && method->lifetime.has_ended) {
+		if (method->lifetime.last_seen + KEPT_UNSEEN < time ||
+		    (is_full ? is_idle || cache->size > LARGEST_CACHE * 3 / 4 :
+			       is_idle && method->lifetime.has_ended)) {
 			cache->size -= destroy_with_earlier(method);
 			vector_push(&dropped, entry->key);
 		}
 	}
 	vector_each(address, &dropped)
 		pointer_map_remove(&cache->by_address, *address);
+}
+
+void method_cache_keep_frames(const struct method_cache *cache, struct image *image)
+{
+	hash_map_each(entry, &cache->by_address)
+		for (const struct method *method = entry->value; method; method = method->earlier)
+			hash_map_each(frame, &method->frames)
+				image_keep_definition(image, frame->value);
 }
 
 void method_cache_deinit(struct method_cache *cache)

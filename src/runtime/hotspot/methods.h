@@ -34,6 +34,8 @@ struct method_cache {
 void method_cache_deinit(struct method_cache *cache);
 /* Forgets some that were not used lately. No other call frees a method. */
 void method_cache_trim(struct method_cache *cache, u64 time);
+/* After image_retire_definitions(). */
+void method_cache_keep_frames(const struct method_cache *cache, struct image *image);
 
 /* The method that was at this address at that time; NULL if that is not known. */
 struct method *method_at(struct jvm *jvm, u64 address, u64 time);

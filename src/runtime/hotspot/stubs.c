@@ -93,6 +93,15 @@ static enum part_role role_by_description(const char *description)
 									    PART_ORDINARY;
 }
 
+static u64 find_frame_start(struct jvm *jvm, u64 start, u32 size)
+{
+	AUTO_FREE u8 *code = allocate(size);
+	if (!remote_read(&jvm->memory.remote, start, code, size))
+		return 0;
+	size_t offset = jvm->machine->find_frame_start((struct bytes){ code, size });
+	return offset ? start + offset : 0;
+}
+
 static void read_codelets(struct jvm *jvm)
 {
 	struct jvm_memory *memory = &jvm->memory;
@@ -113,7 +122,7 @@ static void read_codelets(struct jvm *jvm)
 			start, start + size, role_by_description(read_c_text(memory, description))
 		};
 		if (codelet.role == PART_METHOD_ENTRY)
-			codelet.frame_start = machine_find_frame_start(memory, start, size);
+			codelet.frame_start = find_frame_start(jvm, start, size);
 		if (codelet.role != PART_ORDINARY)
 			vector_push(&jvm->stubs.codelets, codelet);
 		start += size;

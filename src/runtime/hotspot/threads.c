@@ -13,17 +13,18 @@
 /* Listing the threads may take one part in so many of the time. */
 #define LISTING_SHARE 100
 
-void thread_index_init(struct thread_index *index)
+static void free_names(const struct known_thread *thread)
 {
-	*index = (struct thread_index){ 0 };
-	string_pool_init(&index->names);
+	free(thread->name);
+	free(thread->earlier_name);
 }
 
 void thread_index_deinit(struct thread_index *index)
 {
+	hash_map_each(entry, &index->by_tid)
+		free_names(&entry->value);
 	known_thread_map_deinit(&index->by_tid);
 	u64_map_deinit(&index->addresses);
-	string_pool_deinit(&index->names);
 }
 
 void thread_index_forget(struct thread_index *index, int tid, u64 time)
@@ -88,7 +89,7 @@ static bool kernel_agrees(const struct jvm *jvm, int tid, const char *name)
 	return text_equal(name, "main") || (known && *known && text_starts_with(name, known));
 }
 
-static const char *read_name(struct jvm *jvm, struct known_thread *thread, int tid, u64 time)
+static char *read_name(struct jvm *jvm, struct known_thread *thread, int tid, u64 time)
 {
 	struct thread_index *index = &jvm->threads;
 	if (!thread->own_tid)
@@ -101,18 +102,19 @@ static const char *read_name(struct jvm *jvm, struct known_thread *thread, int t
 	AUTO_FREE char *name = read_thread_name(jvm, &index->objects, address);
 	if (!name || (jvm->flags.uses_zgc && !kernel_agrees(jvm, tid, name)))
 		return NULL;
-	return string_pool_text(&index->names, string_pool_add(&index->names, name));
+	return text_copy(name);
 }
 
 static void update(struct jvm *jvm, struct known_thread *thread, int tid, u64 time)
 {
 	u64 now = clock_now();
 	bool was_renamed = thread->renamed_at && thread->renamed_at <= time;
-	const char *name = read_name(jvm, thread, tid, time);
-	if (was_renamed || (name && name != thread->name)) {
+	AUTO_FREE char *name = read_name(jvm, thread, tid, time);
+	if (was_renamed || (name && !(thread->name && text_equal(name, thread->name)))) {
+		free(thread->earlier_name);
 		thread->earlier_name = thread->name;
 		thread->named_since = was_renamed ? thread->renamed_at : thread->name ? now : 0;
-		thread->name = name;
+		thread->name = name ? text_copy(name) : NULL;
 	}
 	if (was_renamed)
 		thread->renamed_at = 0;
@@ -131,8 +133,10 @@ static void trim(struct thread_index *index, u64 time)
 	hash_map_each(entry, &index->by_tid)
 		if (entry->value.read_at + KEPT_AFTER_USE < time)
 			vector_push(&idle, entry->key);
-	vector_each(tid, &idle)
+	vector_each(tid, &idle) {
+		free_names(known_thread_map_find(&index->by_tid, *tid));
 		known_thread_map_remove(&index->by_tid, *tid);
+	}
 }
 
 const char *java_thread_name(struct jvm *jvm, int tid, u64 time)

@@ -4,7 +4,7 @@
 #include "runtime/hotspot/objects.h"
 
 struct known_thread {
-	const char *name, *earlier_name; /* NULL if unknown */
+	char *name, *earlier_name; /* NULL if unknown */
 	u64 named_since;
 	u64 read_at, next_read;
 	u64 renamed_at; /* as the kernel told */
@@ -19,12 +19,10 @@ struct thread_index {
 	struct known_thread_map by_tid;
 	struct u64_map addresses; /* of each JavaThread, by the JVM's own id */
 	u64 listed_at, next_listing, trimmed_at;
-	struct string_pool names;
 };
 
-void thread_index_init(struct thread_index *index);
 void thread_index_deinit(struct thread_index *index);
 /* The kernel says that the thread took a new name, or that a new thread has this id. */
 void thread_index_forget(struct thread_index *index, int tid, u64 time);
-/* NULL for a thread that Java does not know. The name lasts as long as the index. */
+/* NULL for a thread that Java does not know. The name lasts until the next call. */
 const char *java_thread_name(struct jvm *jvm, int tid, u64 time);

@@ -29,15 +29,16 @@ public class Churn extends ClassLoader {
         }
     }
 
-    /** Takes the path of GenXXXXX.class and the number of generations. */
+    /** Takes the path of GenXXXXX.class, the number of generations, and how many live at once. */
     public static void main(String[] arguments) throws Exception {
         String template = new String(Files.readAllBytes(Paths.get(arguments[0])),
                                      StandardCharsets.ISO_8859_1);
         int count = Integer.parseInt(arguments[1]);
+        int atOnce = Integer.parseInt(arguments[2]);
         for (int number = 0; number < count; number++) {
             // Most are gone before their samples are read; some are read while they still run.
             runGeneration(template, number, number % 11 == 0 ? 120 : 8);
-            System.gc();
+            if (number % atOnce == 0) System.gc();
         }
         runGeneration(template, count, 300);
         Thread.sleep(300);

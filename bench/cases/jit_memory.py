@@ -1,0 +1,63 @@
+"""sear's memory over runtimes that never stop compiling."""
+import re
+import subprocess
+import time
+from pathlib import Path
+from typing import Iterator
+
+from bench import inputs
+from bench.cases.terminal import PROGRAMS, build, running
+from bench.harness import SEAR, Row, Word, case, run
+
+SECONDS = 90
+DEPTH = 60
+COMMANDS = {"record": ["record", "-q"], "top": ["top", "--json", "-g"]}
+
+
+def recompiling_jvm() -> list[Word]:
+    """Each class is a deep chain of methods, so that nearly every sample brings new frames."""
+    chain = "".join(f"static void step{i}() {{ for (int i = 0; i < {1 + (i % 20 == 0) * 20}; i++)"
+                    f" step{i + 1}(); state++; }}\n" for i in range(1, DEPTH))
+    Path("GenXXXXX.java").write_text(
+        f"public class GenXXXXX implements Runnable {{ static long state;\n{chain}"
+        f"static void step{DEPTH}() {{ state *= 3; }} public void run() {{ step1(); }} }}\n")
+    run(inputs.program("javac"), "-d", ".", "GenXXXXX.java", PROGRAMS / "java/Churn.java",
+        PROGRAMS / "java/Work.java")
+    return [inputs.program("java"), "-Xmx32m", "-XX:ReservedCodeCacheSize=4m", "-cp", ".", "Churn",
+            "GenXXXXX.class", 99999, 40]
+
+
+def heap_megabytes(pid: int) -> float:
+    return int(re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1000
+
+
+def watch(subject: str, argv: list[Word]) -> Iterator[Row]:
+    """Both commands watch the one process at once."""
+    heaps: dict[str, list[float]] = {name: [] for name in COMMANDS}
+    with running(*argv) as pid:
+        watchers = {name: subprocess.Popen([str(SEAR), *words, "-F", "4000", "-p", str(pid)],
+                                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                    for name, words in COMMANDS.items()}
+        try:
+            for _ in range(5 * SECONDS):
+                time.sleep(0.2)
+                for name, watcher in watchers.items():
+                    heaps[name].append(heap_megabytes(watcher.pid))
+        finally:
+            for watcher in watchers.values():
+                watcher.kill()
+                watcher.wait()
+            for litter in [f"/tmp/perf-{pid}.map", f"jit-{pid}.dump"]:
+                Path(litter).unlink(missing_ok=True)
+    for name, sizes in heaps.items():
+        third = len(sizes) // 3
+        early, late = max(sizes[third:2 * third]), max(sizes[2 * third:])
+        yield Row(f"{name}'s heap over {subject}: last third over second",
+                  f"{late:.0f} MB over {early:.0f} MB", "", late / early, at_most=1.2)
+
+
+@case("jit-memory")
+def memory() -> Iterator[Row]:
+    yield from watch("a JVM that loads, compiles and unloads classes", recompiling_jvm())
+    for kind, subject in [("map", "a growing perf map"), ("dump", "a growing jitdump")]:
+        yield from watch(subject, [build("jit"), kind, "churn", 10**9])
