@@ -9,6 +9,7 @@ import perf_file
 from fake_jvm import FakeJvm
 from perf_file import PerfFile
 from recordings import sample
+from sear_file import take_uleb
 from support import PROGRAMS, ROOT, run, sear
 
 PART_MARK = b"\xfe\xed"
@@ -37,11 +38,6 @@ def write_seeds(target, folder):
 
 def for_each_view(recordings):
     return [bytes([view]) + data for data in recordings for view in range(VIEW_COUNT)]
-
-
-def take_uleb(data):
-    size = next(i for i, byte in enumerate(data) if byte < 0x80) + 1
-    return sum((byte & 0x7f) << 7 * i for i, byte in enumerate(data[:size])), data[size:]
 
 
 def unframed(recording):

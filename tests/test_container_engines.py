@@ -82,6 +82,13 @@ def test_each_answer_gets_its_message(engine, reply, words):
     assert words in sear("record", "--container", "db", status=1).stderr
 
 
+@pytest.mark.parametrize("items, words", [(20001, "lists more than 20000 containers"),
+                                          (2**25, "Message too long")])
+def test_an_endless_answer_is_refused(engine, items, words):
+    engine.replies["/containers/json?all=1"] = plain("[" + "0," * items + "0]")
+    assert words in sear("record", "--container", "db", status=1).stderr
+
+
 def test_a_name_from_an_engine_stays_text(engine):
     engine.replies["/containers/json?all=1"] = plain(listing(name="/evil\x1b[2J"))
     message = sear("record", "--container", "nothing", status=1).stderr

@@ -4,8 +4,9 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/machine_memory.h"
 
 #define HUGE_PAGE (2 * MIB)
 #define LARGE_TABLE (12 * MIB)
@@ -43,9 +44,7 @@ static void *checked_table(void *memory, size_t size)
 /* Only address space: a page takes memory once it is touched. */
 static size_t heap_to_reserve(void)
 {
-	struct rlimit limit = { RLIM_INFINITY };
-	getrlimit(RLIMIT_AS, &limit);
-	u64 available = MIN((u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), limit.rlim_cur);
+	u64 available = machine_memory();
 	return MIN(available / 16, LARGEST_RESERVED_HEAP);
 }
 

@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/machine_memory.h"
+
 #define FIRST_CAPACITY (256 * KIB)
+#define TOO_LARGE_TO_HOLD (-1)
 
 void stream_init(struct stream *stream, int fd, const char *name)
 {
@@ -24,6 +27,18 @@ void stream_deinit(struct stream *stream)
 	stream->buffer = NULL;
 }
 
+static void grow(struct stream *stream)
+{
+	u64 most = machine_memory() / 2;
+	u64 capacity = MIN(UINT64_C(2) * stream->capacity, most);
+	if (capacity <= stream->capacity || capacity > SIZE_MAX / 2) {
+		stream->failure = TOO_LARGE_TO_HOLD;
+		return;
+	}
+	stream->buffer = reallocate(stream->buffer, capacity, 1);
+	stream->capacity = capacity;
+}
+
 static void make_room(struct stream *stream)
 {
 	if (stream->start) {
@@ -32,8 +47,7 @@ static void make_room(struct stream *stream)
 		stream->end -= stream->start;
 		stream->start = 0;
 	} else if (stream->end == stream->capacity) {
-		stream->buffer = reallocate(stream->buffer, stream->capacity, 2);
-		stream->capacity *= 2;
+		grow(stream);
 	}
 }
 
@@ -61,6 +75,13 @@ void stream_consume(struct stream *stream, size_t size)
 
 struct error *stream_error(const struct stream *stream)
 {
+	if (stream->failure == TOO_LARGE_TO_HOLD)
+		return error_hint(
+			error_new("cannot read %s: over %zu MB of it would have to be held "
+				  "in memory, which is half of all",
+				  stream->name, stream->capacity / MIB),
+			"a perf.data that is piped or gzipped is held whole: "
+			"save it as a plain file first");
 	return stream->failure ? error_system(stream->failure, "cannot read %s", stream->name) :
 				 NULL;
 }

@@ -40,6 +40,8 @@ static bool unpack_member(struct gunzip *gunzip, z_stream *zlib)
 			return false;
 		if (status == Z_STREAM_END)
 			return true;
+		if (status == Z_MEM_ERROR)
+			memory_exhausted();
 		if (status != Z_OK) {
 			warning("%s: its gzip data is %s, so what was read may be incomplete",
 				gunzip->packed->name, ahead.size ? "damaged" : "cut off");

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/library.h"
@@ -44,6 +45,8 @@
 DEFINE_LIBRARY(tar, "libarchive.so.13", "libarchive13", TAR_FUNCTIONS);
 
 #define LARGEST_MEMBER (INT64_C(32) << 30)
+#define HIGHEST_RATIO 1000
+#define LARGEST_AT_ANY_RATIO (256 * MIB)
 
 struct bundle {
 	struct archive *archive;
@@ -157,6 +160,7 @@ struct unpacking {
 	const char *name;
 	struct build build;
 	const char *member;
+	u64 room; /* for the members still to come */
 };
 
 /* Splits "usr/bin/ls/15df...24/elf" in place. In old bundles the file itself bears the id. */
@@ -193,6 +197,25 @@ static struct error *extract_member(void *context, int fd, const char *path)
 			 unpacking->name, unpacking->build.path);
 }
 
+/* Even one that is skipped has to be expanded. */
+static struct error *admit_member(struct unpacking *unpacking, const char *path, u64 size)
+{
+	if (size > LARGEST_MEMBER)
+		return error_new("%s in %s is larger than 32 GiB", path, unpacking->name);
+	if (size > unpacking->room)
+		return error_new("%s expands to more than %d times its size", unpacking->name,
+				 HIGHEST_RATIO);
+	unpacking->room -= size;
+	return NULL;
+}
+
+static u64 room_for(int fd)
+{
+	struct stat status;
+	bool has_size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	return has_size ? LARGEST_AT_ANY_RATIO + (u64)status.st_size * HIGHEST_RATIO : UINT64_MAX;
+}
+
 static struct error *unpack_entries(struct unpacking *unpacking, const char *cache,
 				    build_list *stored)
 {
@@ -205,11 +228,10 @@ static struct error *unpack_entries(struct unpacking *unpacking, const char *cac
 			return tar_error(unpacking->archive, "unpack", unpacking->name);
 		const char *name = tar.archive_entry_pathname(entry);
 		AUTO_FREE char *path = text_copy(name ? name : "");
+		TRY(admit_member(unpacking, path, tar.archive_entry_size(entry)));
 		if (tar.archive_entry_filetype(entry) != AE_IFREG ||
 		    tar.archive_entry_hardlink(entry) || !parse_member_path(path, unpacking))
 			continue;
-		if (tar.archive_entry_size(entry) > LARGEST_MEMBER)
-			return error_new("%s in %s is larger than 32 GiB", path, unpacking->name);
 		TRY(cache_store(cache, &unpacking->build, unpacking->member, extract_member,
 				unpacking));
 		build_list_add(stored, &unpacking->build.id, path);
@@ -223,7 +245,7 @@ struct error *bundle_unpack(const char *path, const char *cache, build_list *sto
 		text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error_system(errno, "cannot open %s", path);
-	struct unpacking unpacking = { tar.archive_read_new(), path };
+	struct unpacking unpacking = { tar.archive_read_new(), path, .room = room_for(fd) };
 	if (!unpacking.archive)
 		memory_exhausted();
 	tar.archive_read_support_filter_bzip2(unpacking.archive);

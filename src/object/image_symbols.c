@@ -10,6 +10,7 @@
 #include "object/plt.h"
 
 #define LARGEST_MINI_DEBUG (256 * MIB)
+#define HIGHEST_MINI_DEBUG_RATIO 128
 #define X86_JUMP 0xe9
 #define X86_ENDBR64 0xfa1e0ff3
 
@@ -24,17 +25,24 @@ static void load_mini_debug(struct image_state *state)
 	stream.next_in = packed.data;
 	stream.avail_in = packed.size;
 	lzma_ret status = LZMA_OK;
-	while (status == LZMA_OK && plain.size < LARGEST_MINI_DEBUG) {
+	u64 largest = MIN(MIB + (u64)HIGHEST_MINI_DEBUG_RATIO * packed.size, LARGEST_MINI_DEBUG);
+	while (status == LZMA_OK && plain.size < largest) {
 		stream.avail_out = 64 * KIB;
 		stream.next_out = (u8 *)output_reserve(&plain, stream.avail_out);
 		status = lzma_code(&stream, LZMA_FINISH);
 		plain.size = stream.total_out;
 	}
 	lzma_end(&stream);
+	if (status == LZMA_OK)
+		warning("leaving out the .gnu_debugdata of %s, which expands to more than %" PRIu64
+			" MB",
+			state->image.path, largest / MIB);
+	if (status != LZMA_STREAM_END) {
+		output_deinit(&plain);
+		return;
+	}
 	state->mini_debug_bytes = (u8 *)plain.data;
-	if (status == LZMA_STREAM_END)
-		state->mini_debug =
-			elf_file_over((struct bytes){ state->mini_debug_bytes, plain.size });
+	state->mini_debug = elf_file_over((struct bytes){ state->mini_debug_bytes, plain.size });
 }
 
 static bool add_table(struct image_state *state, const struct elf_file *file, u32 type)

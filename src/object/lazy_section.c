@@ -12,8 +12,9 @@
 
 #define COMPRESS_ZSTD 2
 #define ZLIB_HEADER_SIZE 2
-/* Deflate cannot do better, and real debug information comes nowhere near with zstd either. */
-#define HIGHEST_RATIO 1032
+/* Debug information shrinks to about a quarter; only small tables of repeats do far better. */
+#define HIGHEST_RATIO 128
+#define LARGEST_AT_ANY_RATIO (32 * MIB)
 #define LARGEST_KEPT (32 * MIB)
 #define STEP (16 * KIB)
 /* libdeflate is this many times as fast as zlib, but cannot stop halfway. */
@@ -24,10 +25,14 @@ static void expect_compressed(struct lazy_section *section, u32 method, u64 size
 {
 	section->compressed = cursor_bytes(rest, cursor_left(rest));
 	section->method = method;
-	if (section->compressed.size > ZLIB_HEADER_SIZE && size < SIZE_MAX / 2 &&
-	    size / HIGHEST_RATIO <= section->compressed.size &&
-	    (method == ELFCOMPRESS_ZLIB || method == COMPRESS_ZSTD))
+	if (section->compressed.size <= ZLIB_HEADER_SIZE || size >= SIZE_MAX / 2 ||
+	    (method != ELFCOMPRESS_ZLIB && method != COMPRESS_ZSTD))
+		return;
+	if (size <= LARGEST_AT_ANY_RATIO + (u64)HIGHEST_RATIO * section->compressed.size)
 		section->size = size;
+	else
+		warning("leaving out a debug section that expands to more than %d times its size",
+			HIGHEST_RATIO);
 }
 
 static void init_old_form(struct lazy_section *section, const struct elf_file *file,

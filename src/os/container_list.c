@@ -7,6 +7,9 @@
 #include "os/engine_api.h"
 #include "os/proc.h"
 
+/* Each new one is compared with all before it. */
+#define MOST_LISTED 20000
+
 struct container *container_list_get(const struct container_list *list,
 				     const struct container_id *id)
 {
@@ -45,6 +48,12 @@ static const char *own_name(const json_t *names)
 static void add_listed(struct container_list *list, const json_t *items, const char *id_key,
 		       const char *names_key, const char *socket)
 {
+	if (json_array_size(items) > MOST_LISTED) {
+		vector_push(&list->troubles,
+			    text_format("%s lists more than %d containers",
+					socket ? socket : "podman's store", MOST_LISTED));
+		return;
+	}
 	for (size_t i = 0; i < json_array_size(items); i++) {
 		const json_t *item = json_array_get(items, i);
 		const char *text = json_string_value(json_object_get(item, id_key));

@@ -138,6 +138,8 @@ static struct error *parse_reply(struct output *reply, json_t **json)
 	long status = strtol(strchr(text, ' '), NULL, 10);
 	if (status != 200)
 		return error_new("it answers with HTTP status %ld", status);
+	/* Otherwise a lack of memory would pass for a fault of the answer. */
+	json_set_alloc_funcs(allocate, free);
 	json_error_t fault;
 	*json = json_loadb(output_contents(&body), body.size, JSON_ALLOW_NUL, &fault);
 	return *json ? NULL : error_new("its answer is not JSON: %s", fault.text);

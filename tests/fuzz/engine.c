@@ -36,7 +36,7 @@ static bool read_reply(struct bytes reply)
 	CLEANUP(container_list_deinit) struct container_list list = { 0 };
 	container_list_ask_engines(&list, 10 * NS_PER_SECOND);
 	close(ends[1]);
-	fuzz_require(list.has_answer != (list.troubles.count > 0));
+	fuzz_require(list.has_answer || list.troubles.count);
 	vector_each(container, &list.containers)
 		fuzz_require(strlen(container->id.text) == CONTAINER_ID_LENGTH);
 	return list.containers.count > 0;

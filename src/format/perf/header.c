@@ -1,10 +1,9 @@
 #include "format/perf/header.h"
 
 #include "base/text.h"
+#include "format/limits.h"
 #include "format/perf/swap.h"
 
-/* A record names its event in 16 bits. */
-#define MOST_EVENTS UINT16_MAX
 #define EVENT_TYPE_NAME_SIZE 64
 
 void perf_header_start(struct perf_header *header, struct bytes start)

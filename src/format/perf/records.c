@@ -1,6 +1,11 @@
 #include "format/perf/records.h"
 
+#include <zstd_errors.h>
+
 #define LARGEST_RECORD ((size_t)UINT16_MAX)
+/* Copied stacks do shrink a thousandfold, so records are counted instead of their bytes. */
+#define MOST_RECORDS_PER_BYTE 16
+#define MOST_RECORDS_AT_ANY_RATIO 1000000
 
 static bool stop(struct record_reader *reader, const char *why)
 {
@@ -108,6 +113,7 @@ static void start_unpacking(struct record_reader *reader, const struct stored_re
 	u64 size = record->type == TOOL_RECORD_COMPRESSED2 ? load_size(reader, &body) :
 							     cursor_left(&body);
 	reader->packed = (ZSTD_inBuffer){ body.at, MIN(size, cursor_left(&body)), 0 };
+	reader->packed_bytes += reader->packed.size;
 	if (reader->unpacker)
 		return;
 	reader->unpacker = ZSTD_createDStream();
@@ -118,6 +124,9 @@ static void start_unpacking(struct record_reader *reader, const struct stored_re
 
 static bool unpack_more(struct record_reader *reader)
 {
+	if (reader->unpacked_records >
+	    MOST_RECORDS_AT_ANY_RATIO + MOST_RECORDS_PER_BYTE * reader->packed_bytes)
+		return stop(reader, "expands further than any recording does");
 	struct block *block = reader->unpacked;
 	if (block->size == block->capacity) {
 		reader->unpacked = block_create(2 * LARGEST_RECORD);
@@ -129,7 +138,10 @@ static bool unpack_more(struct record_reader *reader)
 		block = reader->unpacked;
 	}
 	ZSTD_outBuffer room = { block->data, block->capacity, block->size };
-	if (ZSTD_isError(ZSTD_decompressStream(reader->unpacker, &room, &reader->packed)))
+	size_t status = ZSTD_decompressStream(reader->unpacker, &room, &reader->packed);
+	if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+		memory_exhausted();
+	if (ZSTD_isError(status))
 		return stop(reader, "has damaged compressed data");
 	block->size = room.pos;
 	reader->unpacker_has_more = room.pos == room.size;
@@ -153,6 +165,7 @@ static bool next_unpacked(struct record_reader *reader, struct stored_record *re
 				memcpy(reader->unpacked->data + reader->unpacked_used, &header,
 				       sizeof header);
 				reader->unpacked_used += header.size;
+				reader->unpacked_records++;
 				return true;
 			}
 		}

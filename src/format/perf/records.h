@@ -32,6 +32,7 @@ struct record_reader {
 	bool unpacker_has_more;
 	struct block *unpacked;
 	size_t unpacked_used;
+	u64 packed_bytes, unpacked_records;
 };
 
 static inline u16 record_misc(struct bytes raw)

@@ -1,5 +1,6 @@
 /* Reads a .sear file from start to end, as far as it is sound. */
 #include "format/sear/bodies.h"
+#include "format/sear/limits.h"
 #include "format/sear_file.h"
 #include "profile/renamer.h"
 
@@ -13,6 +14,7 @@ struct reader {
 	struct output buffer;
 	struct names_reader names;
 	struct renamer renamer;
+	struct sear_limits limits;
 	struct cursor columns[SAMPLES_COLUMN_COUNT];
 	struct samples_history history;
 	struct arena payloads;
@@ -139,14 +141,24 @@ static struct error *read_samples(struct reader *reader)
 	return deliver_samples(reader, UINT64_MAX);
 }
 
+static struct error *read_names(struct reader *reader, const struct chunk *chunk)
+{
+	struct cursor columns[NAMES_COLUMN_COUNT];
+	reader->is_damaged =
+		!chunk_expand(reader->zstd, chunk, &reader->buffer, columns, NAMES_COLUMN_COUNT);
+	if (reader->is_damaged)
+		return NULL;
+	TRY(sear_limits_admit_names(&reader->limits, columns));
+	reader->is_damaged = !names_read(&reader->names, columns);
+	renamer_run(&reader->renamer);
+	return sear_limits_check_tables(&reader->limits, reader->profile);
+}
+
 static struct error *read_chunk(struct reader *reader, const struct chunk *chunk)
 {
+	TRY(sear_limits_admit_chunk(&reader->limits, chunk, reader->stream->position));
 	if (chunk->type == CHUNK_NAMES) {
-		struct cursor columns[NAMES_COLUMN_COUNT];
-		reader->is_damaged = !chunk_expand(reader->zstd, chunk, &reader->buffer, columns,
-						   NAMES_COLUMN_COUNT) ||
-				     !names_read(&reader->names, columns);
-		renamer_run(&reader->renamer);
+		TRY(read_names(reader, chunk));
 	} else if (chunk->type == CHUNK_SAMPLES) {
 		reader->is_damaged = !chunk_expand(reader->zstd, chunk, &reader->buffer,
 						   reader->columns, SAMPLES_COLUMN_COUNT);
@@ -212,11 +224,13 @@ struct error *sear_file_read(struct stream *stream, const struct naming_options 
 	struct reader reader = { stream, profile, sink, ZSTD_createDCtx(), OUTPUT_IN_MEMORY };
 	if (!reader.zstd)
 		memory_exhausted();
+	sear_limits_init(&reader.limits, stream->name, profile);
 	names_reader_init(&reader.names, profile, naming->no_inline);
 	renamer_init(&reader.renamer, profile, naming);
 	struct error *error = read_chunks(&reader);
 	renamer_report(&reader.renamer);
 	renamer_deinit(&reader.renamer);
+	sear_limits_deinit(&reader.limits);
 	names_reader_deinit(&reader.names);
 	arena_deinit(&reader.payloads);
 	output_deinit(&reader.buffer);

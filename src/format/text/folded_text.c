@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "format/limits.h"
 #include "format/text/text_file.h"
 
 #define MILLION 1000000
@@ -90,6 +91,16 @@ static u32 add_stack(struct folded_reader *reader, struct slice names)
 	}
 }
 
+static bool is_too_deep(struct slice line)
+{
+	if (slice_size(line) < DEEPEST_STACK)
+		return false;
+	size_t depth = 1;
+	for (const char *at = line.start; at < line.end; at++)
+		depth += *at == ';';
+	return depth > DEEPEST_STACK;
+}
+
 static bool read_line(struct folded_reader *reader, struct slice line)
 {
 	if (!slice_size(line) || (*line.start == '#' && !memchr(line.start, ';', slice_size(line))))
@@ -166,10 +177,13 @@ struct error *folded_text_read(struct stream *stream, const struct text_shape *s
 					.millionths_per_unit = MILLION };
 	struct line_reader lines;
 	line_reader_init(&lines, stream, shape->encoding);
-	for (struct slice line; line_reader_next(&lines, &line);)
-		if (!read_line(&reader, line))
+	struct error *error = NULL;
+	for (struct slice line; !error && line_reader_next(&lines, &line);)
+		if (is_too_deep(line))
+			error = line_reader_refuse_depth(&lines);
+		else if (!read_line(&reader, line))
 			line_reader_skip(&lines, line);
-	struct error *error = line_reader_finish(&lines);
+	error = error_first(error, line_reader_finish(&lines));
 	if (!error)
 		error = deliver(&reader, stream->name, sink);
 	span_map_deinit(&reader.frames);

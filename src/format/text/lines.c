@@ -1,6 +1,7 @@
 #include "format/text/lines.h"
 
 #include "base/escape.h"
+#include "format/limits.h"
 
 #define LONGEST_LINE (32 * MIB)
 #define MOST_LINES_SHOWN 10
@@ -138,6 +139,12 @@ void line_reader_skip(struct line_reader *reader, struct slice line)
 	warning("%s: skipping line %" PRIu64 ", which cannot be read: %.*s%s", reader->stream->name,
 		reader->number, (int)MIN(slice_size(line), SHOWN_LENGTH), line.start,
 		slice_size(line) > SHOWN_LENGTH ? "..." : "");
+}
+
+struct error *line_reader_refuse_depth(const struct line_reader *reader)
+{
+	return error_new("%s: line %" PRIu64 ": a stack has more than %d frames",
+			 reader->stream->name, reader->number, DEEPEST_STACK);
 }
 
 struct error *line_reader_finish(struct line_reader *reader)

@@ -38,6 +38,8 @@ MUST_USE struct error *line_reader_finish(struct line_reader *reader);
 bool line_reader_refill(struct line_reader *reader, const char **line_end);
 /* Warns that the last line cannot be read. */
 void line_reader_skip(struct line_reader *reader, struct slice line);
+/* The error for a stack that has passed DEEPEST_STACK at this line. */
+NEVER_NULL struct error *line_reader_refuse_depth(const struct line_reader *reader);
 
 /* Adds a name, which is taken for Windows-1252 if it cannot be UTF-8. */
 u32 text_add_name(struct string_pool *strings, struct slice name);

@@ -1,11 +1,11 @@
 /* Reads the output of `perf script`. script_line.h shows a sample. */
 #include "base/text.h"
+#include "format/limits.h"
 #include "format/text/script_frames.h"
 #include "format/text/text_file.h"
 
 #define BATCH_SIZE 1024
 #define MOST_FACTS 64
-#define MOST_EVENTS 4096
 #define UNNAMED_EVENT "samples"
 
 struct script_reader {
@@ -300,8 +300,11 @@ struct error *script_text_read(struct stream *stream, const struct text_shape *s
 	};
 	line_reader_init(&reader.lines, stream, shape->encoding);
 	struct slice line;
-	while (!reader.error && !sink->is_done && line_reader_next(&reader.lines, &line))
+	while (!reader.error && !sink->is_done && line_reader_next(&reader.lines, &line)) {
 		read_line(&reader, line);
+		if (UNLIKELY(reader.sample_frames.count > DEEPEST_STACK) && !reader.error)
+			reader.error = line_reader_refuse_depth(&reader.lines);
+	}
 	finish_sample(&reader);
 	deliver_batch(&reader);
 	if (!profile->events.count)
