@@ -33,13 +33,18 @@ static void drop_suffixes(struct profile *profile)
 	}
 }
 
-/* An image of `profile` that has this name and was run, or 0. */
-static u32 find_image(const struct profile *profile, const u32 *function_counts, const char *name)
+static struct bytes image_key(const struct profile *profile, u32 image)
 {
-	for (size_t i = 1; i < profile->images.count; i++)
-		if (function_counts[i] && text_equal(image_name(profile, i), name))
-			return i;
-	return 0;
+	return profile->strings.strings.items[profile->images.items[image].name];
+}
+
+/* By name: the first image that has it and was run. */
+static void index_images(const struct profile *profile, const u32 *function_counts,
+			 struct span_map *images)
+{
+	for (size_t i = profile->images.count; --i;)
+		if (function_counts[i])
+			*span_map_insert(images, image_key(profile, i), NULL) = i;
 }
 
 static u32 *count_functions(const struct profile *profile)
@@ -59,11 +64,12 @@ struct comparison {
 static void index_vanished_functions(const struct comparison *both, struct span_map *owners)
 {
 	const struct profile *before = both->before;
+	CLEANUP(span_map_deinit) struct span_map remaining = { 0 };
+	index_images(both->after, both->counts_after, &remaining);
 	AUTO_FREE bool *has_vanished = NEW_ARRAY(bool, before->images.count);
 	for (size_t i = 1; i < before->images.count; i++)
 		has_vanished[i] =
-			both->counts_before[i] &&
-			!find_image(both->after, both->counts_after, image_name(before, i));
+			both->counts_before[i] && !span_map_find(&remaining, image_key(before, i));
 	vector_each(function, &before->functions)
 		if (function->is_named && has_vanished[function->image])
 			*span_map_insert(owners, before->strings.strings.items[function->name],
@@ -118,10 +124,13 @@ void builds_align(struct profile *before, struct profile *after)
 	struct comparison both = { before, after, counts_before, counts_after };
 	CLEANUP(span_map_deinit) struct span_map owners = { 0 };
 	index_vanished_functions(&both, &owners);
+	CLEANUP(span_map_deinit) struct span_map earlier = { 0 };
+	index_images(before, counts_before, &earlier);
 	for (size_t image = 1; image < after->images.count; image++) {
 		if (!counts_after[image])
 			continue;
-		u32 former = find_image(before, counts_before, image_name(after, image));
+		const u32 *namesake = span_map_find(&earlier, image_key(after, image));
+		u32 former = namesake ? *namesake : 0;
 		bool is_renamed = !former && (former = find_former_self(&both, &owners, image));
 		if (is_renamed)
 			rename_image(after, image, image_name(before, former));
