@@ -138,3 +138,49 @@ bool x86_decode(struct bytes code, struct x86_instruction *instruction)
 	instruction->length = cursor.at - code.data;
 	return true;
 }
+
+/* For opcode 0xff, whose ModRM chooses the operation. */
+static int operation_of(const struct x86_instruction *instruction)
+{
+	return instruction->opcode == 0xff ? instruction->reg & 7 : -1;
+}
+
+enum x86_control x86_control_of(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	if (opcode == 0xe8 || operation_of(instruction) == 2)
+		return X86_CALL;
+	if (opcode == 0xe9 || opcode == 0xeb)
+		return X86_JUMP;
+	if (operation_of(instruction) == 4)
+		return X86_INDIRECT_JUMP;
+	if ((opcode & ~15) == 0x70 || (opcode & ~15) == 0x0f80 || (opcode & ~3) == 0xe0)
+		return X86_BRANCH;
+	if (opcode == 0xc3)
+		return X86_RETURN;
+	return opcode == 0xf4 || opcode == 0xcc || opcode == 0x0f0b ? X86_TRAP : X86_ONWARD;
+}
+
+bool x86_is_push(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	return (opcode & ~7) == 0x50 || opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
+	       operation_of(instruction) == 6;
+}
+
+bool x86_is_pop(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	return (opcode & ~7) == 0x58 || opcode == 0x8f || opcode == 0x9d;
+}
+
+bool x86_ends_in_call(struct bytes code)
+{
+	for (size_t length = 2; length <= MIN(code.size, X86_LONGEST_CALL); length++) {
+		struct x86_instruction call;
+		if (x86_decode((struct bytes){ code.data + code.size - length, length }, &call) &&
+		    call.length == length && x86_control_of(&call) == X86_CALL)
+			return true;
+	}
+	return false;
+}

@@ -8,6 +8,7 @@
 
 /* Opcodes of the two-byte map are 0x0f00 and up; all of the longer maps are X86_OTHER. */
 #define X86_OTHER 0xffff
+#define X86_LONGEST_CALL 7 /* without prefixes */
 
 struct x86_instruction {
 	u16 opcode;
@@ -22,3 +23,20 @@ struct x86_instruction {
 };
 
 bool x86_decode(struct bytes code, struct x86_instruction *instruction);
+
+/* Where an instruction leads. A direct target is `immediate` bytes past its end. */
+enum x86_control {
+	X86_ONWARD,
+	X86_CALL,
+	X86_JUMP,
+	X86_INDIRECT_JUMP,
+	X86_BRANCH, /* a conditional jump */
+	X86_RETURN, /* one that pops nothing more */
+	X86_TRAP,
+};
+
+enum x86_control x86_control_of(const struct x86_instruction *instruction);
+bool x86_is_push(const struct x86_instruction *instruction);
+bool x86_is_pop(const struct x86_instruction *instruction);
+/* Whether the last instruction of this code can be a call. */
+bool x86_ends_in_call(struct bytes code);

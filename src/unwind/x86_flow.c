@@ -122,16 +122,14 @@ static bool is_unlinked(const struct path *path)
 static void track_stack(struct path *path, const struct x86_instruction *instruction)
 {
 	u16 opcode = instruction->opcode;
-	bool is_pop = (opcode >= 0x58 && opcode <= 0x5f) || opcode == 0x8f || opcode == 0x9d;
-	if ((opcode >= 0x50 && opcode <= 0x57) || opcode == 0x68 || opcode == 0x6a ||
-	    opcode == 0x9c || (opcode == 0xff && instruction->reg == 6)) {
+	if (x86_is_push(instruction)) {
 		path->sp.offset -= 8;
 		if (opcode == 0x55 && instruction->opcode_register == RBP &&
 		    path->fp.anchor == FROM_FP && path->fp.offset == 0)
 			path->pushed_fp = path->sp;
 	} else if (opcode == 0x5d && instruction->opcode_register == RBP) {
 		pop_frame_pointer(path);
-	} else if (is_pop) {
+	} else if (x86_is_pop(instruction)) {
 		path->sp.offset += 8;
 	} else if (opcode == 0xc9) {
 		path->sp = path->fp;
@@ -146,23 +144,6 @@ static void track_stack(struct path *path, const struct x86_instruction *instruc
 	}
 }
 
-static bool is_call(const struct x86_instruction *instruction)
-{
-	return instruction->opcode == 0xe8 ||
-	       (instruction->opcode == 0xff && instruction->reg == 2);
-}
-
-static bool is_conditional_jump(u16 opcode)
-{
-	return (opcode >= 0x70 && opcode <= 0x7f) || (opcode >= 0x0f80 && opcode <= 0x0f8f) ||
-	       (opcode >= 0xe0 && opcode <= 0xe3);
-}
-
-static bool is_trap(u16 opcode)
-{
-	return opcode == 0xf4 || opcode == 0xcc || opcode == 0x0f0b;
-}
-
 /* True if the path came to a return, or to a jump through the GOT, which is a tail call. */
 static bool follow(struct search *search, struct path *path)
 {
@@ -172,20 +153,19 @@ static bool follow(struct search *search, struct path *path)
 	       x86_decode(image_bytes_at(search->image, path->offset), &instruction)) {
 		search->budget--;
 		path->offset += instruction.length;
-		u16 opcode = instruction.opcode;
+		enum x86_control control = x86_control_of(&instruction);
 		/* An indirect jump is a tail call if the frame has just been taken down. */
 		bool has_left = is_unlinked(path) && path->sp.offset > earlier_sp;
 		earlier_sp = path->sp.offset;
-		if (opcode == 0xff && instruction.reg == 4 && !instruction.is_rip_relative &&
-		    !has_left)
+		if (control == X86_INDIRECT_JUMP && !instruction.is_rip_relative && !has_left)
 			break;
-		if (opcode == 0xc3 || (opcode == 0xff && instruction.reg == 4))
+		if (control == X86_RETURN || control == X86_INDIRECT_JUMP)
 			return true;
-		if (is_conditional_jump(opcode) || opcode == 0xe9 || opcode == 0xeb)
+		if (control == X86_BRANCH || control == X86_JUMP)
 			add_path(search, *path, instruction.immediate);
-		if (opcode == 0xe9 || opcode == 0xeb || is_trap(opcode))
+		if (control == X86_JUMP || control == X86_TRAP)
 			return false;
-		if (!is_call(&instruction)) {
+		if (control != X86_CALL) {
 			track_stack(path, &instruction);
 			continue;
 		}
@@ -248,7 +228,7 @@ static bool is_thread_start(struct image *image, u64 offset)
 		if (starts_with(code, "\x0f\x05\xf4", 3))
 			return true;
 		if (!x86_decode(code, &instruction) || instruction.opcode >= 0xc0 ||
-		    is_conditional_jump(instruction.opcode))
+		    x86_control_of(&instruction) == X86_BRANCH)
 			break;
 	}
 	return false;
@@ -293,9 +273,8 @@ bool x86_runs_from_entry(struct image *image, u64 entry, u64 offset)
 		at += instruction.length;
 		if (offset < at)
 			return true;
-		u16 opcode = instruction.opcode;
-		if (opcode == 0xc3 || opcode == 0xe9 || opcode == 0xeb || is_trap(opcode) ||
-		    (opcode == 0xff && instruction.reg == 4))
+		enum x86_control control = x86_control_of(&instruction);
+		if (control != X86_ONWARD && control != X86_CALL && control != X86_BRANCH)
 			break;
 	}
 	return false;
@@ -303,11 +282,11 @@ bool x86_runs_from_entry(struct image *image, u64 entry, u64 offset)
 
 bool x86_follows_call(struct image *image, u64 offset)
 {
-	for (unsigned length = 2; length <= 7 && length <= offset; length++) {
-		struct x86_instruction instruction;
-		if (x86_decode(image_bytes_at(image, offset - length), &instruction) &&
-		    instruction.length == length && is_call(&instruction))
-			return true;
+	/* The call may be the first instruction of its segment. */
+	for (u64 length = MIN(offset, X86_LONGEST_CALL); length; length--) {
+		struct bytes code = image_bytes_at(image, offset - length);
+		if (code.size >= length)
+			return x86_ends_in_call((struct bytes){ code.data, length });
 	}
 	return false;
 }

@@ -35,8 +35,7 @@ static void run_data(struct search *search, struct path *path, const struct x86_
 	u64 *values = path->values;
 	u16 opcode = at->opcode;
 	bool is_direct = at->mode == 3;
-	if ((opcode & ~7) == 0x50 || opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
-	    (opcode == 0xff && (at->reg & 7) == 6)) { /* push */
+	if (x86_is_push(at)) {
 		u64 value = (opcode & ~7) == 0x50 ? values[at->opcode_register] : 0;
 		values[RSP] = plus(values[RSP], -8);
 		path_store(path, values[RSP], value);
@@ -44,7 +43,7 @@ static void run_data(struct search *search, struct path *path, const struct x86_
 		u64 value = pop(search, path);
 		values[at->opcode_register] = value;
 		path->is_throwing = at->opcode_register == RDX;
-	} else if (opcode == 0x9d || opcode == 0x8f) { /* popf, pop to memory */
+	} else if (x86_is_pop(at)) { /* to the flags or to memory */
 		pop(search, path);
 	} else if (opcode == 0xc9) { /* leave */
 		values[RSP] = values[RBP];
@@ -118,25 +117,27 @@ bool x86_run(struct search *search, struct path *path)
 	if (!x86_decode(search_code(search, path->pc), &at))
 		return false;
 	path->pc += at.length;
-	u8 group = at.opcode == 0xff ? at.reg & 7 : 0;
-	bool is_jump = at.opcode == 0xe9 || at.opcode == 0xeb;
-	if (is_jump || (at.opcode & ~15) == 0x70 || (at.opcode & ~15) == 0x0f80) {
+	enum x86_control control = x86_control_of(&at);
+	switch (control) {
+	case X86_JUMP:
+	case X86_BRANCH:
 		if (!search_branch(search, path, path->pc + (u64)at.immediate) && !is_interpreter)
 			search_offer(search, EXIT_BY_JUMP, caller_on_top(search, path, false));
-		return !is_jump;
-	}
-	if (at.opcode == 0xe8 || group == 2) { /* call */
+		return control == X86_BRANCH;
+	case X86_CALL:
 		path->values[RAX] = 0;
 		return search_call(search, path);
-	}
-	if (at.opcode == 0xc3) {
+	case X86_RETURN:
 		if (!is_interpreter)
 			search_return(search, path, caller_on_top(search, path, false));
-	} else if (group == 4) {
+		return false;
+	case X86_INDIRECT_JUMP:
 		run_indirect_jump(search, path, &at);
-	} else if (at.opcode != 0xf4 && at.opcode != 0xcc && at.opcode != 0x0f0b) { /* traps */
+		return false;
+	case X86_TRAP:
+		return false;
+	default:
 		run_data(search, path, &at);
 		return true;
 	}
-	return false;
 }

@@ -6,7 +6,6 @@
 #define RBX 3
 #define R13 13 /* the caller's sp at a method's entry, and then the bytecode pointer */
 
-#define LONGEST_CALL 7
 #define DIRECT_CALL 0xe8
 #define DIRECT_CALL_SIZE 5
 
@@ -36,18 +35,9 @@ static bool sets_frame_pointer(struct bytes code)
 static bool ends_in_call(struct bytes code, s64 *distance)
 {
 	const u8 *end = code.data + code.size;
-	*distance = 0;
-	if (code.size >= DIRECT_CALL_SIZE && end[-DIRECT_CALL_SIZE] == DIRECT_CALL) {
-		*distance = (s32)load_u32(end - 4);
-		return true;
-	}
-	for (size_t length = 2; length <= MIN(code.size, LONGEST_CALL); length++) {
-		struct x86_instruction call;
-		if (x86_decode((struct bytes){ end - length, length }, &call) &&
-		    call.length == length && call.opcode == 0xff && (call.reg & 7) == 2)
-			return true;
-	}
-	return false;
+	bool is_direct = code.size >= DIRECT_CALL_SIZE && end[-DIRECT_CALL_SIZE] == DIRECT_CALL;
+	*distance = is_direct ? (s32)load_u32(end - 4) : 0;
+	return x86_ends_in_call(code);
 }
 
 static const u8 dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };

@@ -64,10 +64,9 @@ static bool sets_frame_pointer(const struct x86_instruction *instruction)
 static bool track_sp(const struct x86_instruction *instruction, s64 *moved)
 {
 	u16 opcode = instruction->opcode;
-	if ((opcode >= 0x50 && opcode <= 0x57) || opcode == 0x68 || opcode == 0x6a ||
-	    (opcode == 0xff && instruction->reg == 6))
+	if (x86_is_push(instruction))
 		*moved -= 8;
-	else if ((opcode >= 0x58 && opcode <= 0x5f) || opcode == 0x8f)
+	else if (x86_is_pop(instruction))
 		*moved += 8;
 	else if (written_register(instruction) != RSP)
 		return true;
@@ -82,7 +81,7 @@ static bool track_sp(const struct x86_instruction *instruction, s64 *moved)
 static bool needs_frame(const struct x86_instruction *instruction)
 {
 	u16 opcode = instruction->opcode;
-	return opcode == 0xe8 || (opcode == 0xff && instruction->reg == 2) || opcode == 0xc9 ||
+	return x86_control_of(instruction) == X86_CALL || opcode == 0xc9 ||
 	       (opcode == 0x5d && instruction->opcode_register == RBP);
 }
 
@@ -98,8 +97,9 @@ static enum frame_state read_ahead(struct bytes code, s64 *distance)
 	     at < code.size &&
 	     x86_decode((struct bytes){ code.data + at, code.size - at }, &instruction);) {
 		u16 opcode = instruction.opcode;
-		bool is_jump = opcode == 0xe9 || opcode == 0xeb;
-		if (opcode == 0xc3 || opcode == 0xc2)
+		enum x86_control control = x86_control_of(&instruction);
+		bool is_jump = control == X86_JUMP;
+		if (control == X86_RETURN || opcode == 0xc2)
 			return FRAME_ABSENT;
 		if (sets_frame_pointer(&instruction)) {
 			*distance += 8 + (opcode == 0x8d ? instruction.displacement : 0);
@@ -107,8 +107,8 @@ static enum frame_state read_ahead(struct bytes code, s64 *distance)
 		}
 		if (needs_frame(&instruction) || !track_sp(&instruction, distance))
 			return FRAME_IN_PLACE;
-		if ((is_jump && instruction.immediate < 0) || opcode == 0xcc || opcode == 0x0f0b ||
-		    (opcode == 0xff && instruction.reg == 4))
+		if ((is_jump && instruction.immediate < 0) || control == X86_TRAP ||
+		    control == X86_INDIRECT_JUMP)
 			break;
 		at += instruction.length + (is_jump ? instruction.immediate : 0);
 	}
