@@ -48,7 +48,7 @@ def java_files(arch, version):
 def record(guest, arch, files, command, **options):
     result = guest(f"{RECORD} -- {shlex.join(map(str, command))}", arch=arch, files=files,
                    memory_mb=1024, icount=2, timeout=1200, **options)
-    return result.folder / "profile.sear", result.stderr
+    return result.folder / "profile.sear", result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("version, flag", [
@@ -58,8 +58,9 @@ def test_every_kind_of_frame(guest, classes, version, flag):
     # So slow a machine would otherwise not get as far as the optimising compiler.
     command = calls_command(java, "/opt/classes", f"-XX:{flag}", "-XX:CompileThresholdScaling=0.05",
                             milliseconds=200)
-    path, _ = record(guest, "aarch64", {**files, "/opt/classes": classes}, command,
-                     pauth="pac-ret" in flag)
+    path, printed = record(guest, "aarch64", {**files, "/opt/classes": classes}, command,
+                           pauth="pac-ret" in flag)
+    assert "ROP-protection" not in printed, "the JVM does not sign its return addresses"
     stacks = check_calls(path)
     check_lines(path)
     print(f"JDK {version}: {stacks.matching(WHOLE)} of {stacks.matching(f'^{WORKER};')} are whole")

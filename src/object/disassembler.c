@@ -13,11 +13,7 @@
 	F(cs_open) F(cs_close) F(cs_option) F(cs_malloc) F(cs_free) F(cs_disasm_iter)
 DEFINE_LIBRARY(capstone, CAPSTONE_FILE(CS_API_MAJOR), "libcapstone4", CAPSTONE_FUNCTIONS);
 
-#define X86_CALL 0xe8
 #define X86_INDIRECT 0xff
-#define X86_JUMP 0xe9
-#define X86_SHORT_JUMP 0xeb
-#define X86_CONDITIONAL_JUMP 0x0f80
 
 struct decoder {
 	const struct body *body;
@@ -162,14 +158,13 @@ static void decode_outline(const struct body *body, struct bytes code,
 		return;
 	instruction->size = known.length;
 	u64 next = body->address + instruction->offset + known.length;
-	if (known.opcode == X86_CALL)
+	enum x86_control control = x86_control_of(&known);
+	if (control == X86_CALL)
 		instruction->flow = FLOW_CALL;
-	else if (known.opcode == X86_JUMP || known.opcode == X86_SHORT_JUMP ||
-		 (known.opcode & ~15) == X86_CONDITIONAL_JUMP)
+	else if (control == X86_JUMP || control == X86_INDIRECT_JUMP || control == X86_BRANCH)
 		instruction->flow = FLOW_JUMP;
-	instruction->target = instruction->flow ? next + known.immediate : 0;
-	if (known.opcode == X86_INDIRECT && (known.reg == 2 || known.reg == 4))
-		instruction->flow = known.reg == 2 ? FLOW_CALL : FLOW_JUMP;
+	bool is_direct = instruction->flow && known.opcode != X86_INDIRECT;
+	instruction->target = is_direct ? next + known.immediate : 0;
 	instruction->operand = known.is_rip_relative ? next + known.displacement : 0;
 }
 

@@ -41,6 +41,7 @@ struct batch_task {
 struct batch {
 	struct batch *next;
 	bool is_unwound;
+	u64 submitted_at;
 	bool starts_afresh; /* its rows count from 1 again, and the profile is to be renewed */
 	unsigned image_generation; /* see image_set_generation() */
 	size_t counted_bytes; /* its part of the pipeline's total */

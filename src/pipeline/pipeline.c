@@ -87,6 +87,7 @@ static void submit(struct pipeline *pipeline, struct batch *batch)
 	if (!pipeline->next_to_unwind)
 		pipeline->next_to_unwind = batch;
 	pipeline->waiting_batches++;
+	batch->submitted_at = clock_now();
 	batch->image_generation = image_set_generation(pipeline->images);
 	count_bytes(pipeline, batch);
 	pthread_cond_signal(&pipeline->has_work);
@@ -281,18 +282,23 @@ static struct error *drain(struct pipeline *pipeline, struct interner *interner)
 {
 	struct error *error = NULL;
 	u64 next_tick = clock_now() + TICK_INTERVAL;
+	u64 delivered_until = 0;
 	for (bool has_ended = false; !has_ended;) {
 		struct batch *batch = take_result(pipeline, next_tick, &has_ended);
 		if (batch && !pipeline->is_cancelled)
 			error = interner_deliver(interner, batch);
-		if (batch)
+		if (batch) {
+			delivered_until = batch->submitted_at;
 			recycle(pipeline, batch);
+		}
 		/* Batches that are ready go first, unless they keep coming for another interval. */
 		if (pipeline->source->is_live &&
 		    clock_now() >= next_tick + (batch ? TICK_INTERVAL : 0)) {
 			next_tick = clock_now() + TICK_INTERVAL;
-			if (!error && !pipeline->is_cancelled)
+			if (!error && !pipeline->is_cancelled) {
 				error = tick(interner);
+				pipeline->named_until = delivered_until;
+			}
 			if (pipeline->sink->wants_renewal)
 				pipeline->wants_renewal = true;
 			pipeline->sink->wants_renewal = false;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "object/image_release.h"
 #include "runtime/hotspot/frames.h"
 #include "runtime/hotspot/machine.h"
 
@@ -231,6 +232,8 @@ static void destroy_stepper(struct attachment *attachment)
 {
 	struct jvm_stepper *self = CONTAINER_OF(attachment, struct jvm_stepper, stepper.attachment);
 	unlist(self);
+	if (self->jvm.image)
+		image_abandon(self->jvm.image);
 	code_cache_deinit(&self->jvm.code);
 	method_cache_deinit(&self->jvm.methods);
 	stub_index_deinit(&self->jvm.stubs);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "object/generated_image.h"
+#include "object/image_release.h"
 #include "runtime/jit/hot_code.h"
 #include "unwind/unwinder.h"
 
@@ -278,6 +279,8 @@ static void destroy(struct attachment *attachment)
 	if (process->context->is_live && process->unnamed_frames)
 		read_logs(process, false);
 	report(process);
+	if (process->image)
+		image_abandon(process->image);
 	jit_process_release(process->parent);
 	map_file_deinit(&process->map_file);
 	code_log_deinit(&process->map);
