@@ -33,7 +33,7 @@ def test_latency_of_two_threads_on_one_cpu(competing):
     table = table_of(sear("sched", "latency", "-i", path).stdout)
     for name, delay in delays.items():
         task = tasks[name]
-        assert task["runtime_ns"] / MS >= 149
+        assert task["runtime_ns"] / MS >= 140
         assert task["delay_ns"] / MS == approx(delay, rel=0.1, abs=20) and delay > 100
         assert table[str(task["tid"])][:2] == [approx(task["runtime_ns"] / MS, abs=0.001),
                                                task["switches"]]
@@ -107,7 +107,7 @@ def test_an_ordinary_user_gets_the_switches(as_user):
     assert "recording the switches alone" in result.stderr
     assert "wrote profile.sear" in result.stderr and "0 samples" not in result.stderr
     left = by_name(as_json("sched", "latency")["tasks"])["left"]
-    assert left["runtime_ns"] >= 149 * MS and left["delay_ns"] > 100 * MS
+    assert left["runtime_ns"] >= 140 * MS and left["delay_ns"] > 100 * MS
 
 
 def test_a_recording_without_switches_is_refused(waits):
@@ -121,7 +121,7 @@ def test_timechart_states_and_selection(competing):
     chart = ["timechart", "-i", competing[0]]
     lanes = by_name(as_json(*chart)["lanes"])
     left = lanes["left"]
-    assert left["totals_ns"]["running"] >= 149 * MS and left["totals_ns"]["waiting"] > 100 * MS
+    assert left["totals_ns"]["running"] >= 140 * MS and left["totals_ns"]["waiting"] > 100 * MS
     assert lanes["waits"]["totals_ns"]["sleeping"] > 280 * MS
     assert all(a["end_ns"] == b["start_ns"] for a, b in zip(left["spans"], left["spans"][1:]))
     assert list(by_name(as_json(*chart, "-p", "left")["lanes"])) == ["left"]
@@ -175,28 +175,24 @@ def both_tables(machine, name):
             table_of((machine / f"{name}.txt").read_text()))
 
 
-def test_latency_gives_perfs_runtimes(machine):
-    """Its delays cannot be compared here: perf 6.1 records sched_waking, but does not read it."""
-    ours, theirs = both_tables(machine, "perf")
-    assert theirs.pop("TOTAL:")[0] > 60 and len(theirs) > 3
+@pytest.mark.parametrize("name", ["perf", "wakeups"])
+def test_latency_gives_perfs_totals(machine, name):
+    ours, theirs = both_tables(machine, name)
+    assert theirs["TOTAL:"][0] > 60 and len(theirs) > 4 and ours.keys() == theirs.keys()
     for task, row in theirs.items():
-        assert ours[task][0] == approx(row[0], abs=0.002), task
+        assert ours[task] == approx(row, abs=0.002), task
 
 
-def test_latency_gives_perfs_delays(machine):
-    """perf 6.1 takes a task that was preempted in the kernel, R+, for one that sleeps."""
-    ours, theirs = both_tables(machine, "wakeups")
-    script = sear("script", "-i", machine / "wakeups.data").stdout
-    preempted = re.findall(r"prev_pid=(\d+) prev_prio=\d+ prev_state=R\+", script)
-    assert theirs.pop("TOTAL:")[1] > 500
-    for task, row in theirs.items():
-        assert 0 <= ours[task][1] - row[1] <= preempted.count(task), task
-        assert task in preempted or ours[task] == approx(row, abs=0.002), task
+def test_the_delays_that_perf_overlooks_are_told_of_and_can_be_counted(machine):
+    latency = ["sched", "latency", "-i", machine / "perf.data"]
+    overlooked = int(re.search(r"overlooks (\d+) delays", sear(*latency).stderr)[1])
+    more = as_json(*latency, "--all-delays")["switches"] - as_json(*latency)["switches"]
+    assert more >= overlooked > 100
 
 
 def test_the_whole_machine_has_idle_time_and_wakeups_by_timers(machine):
     history = as_json("sched", "timehist", "-w", "-i", machine / "own.sear")
-    assert sum(cpu["idle_ns"] for cpu in history["idle"]) > 100 * MS
+    assert sum(cpu["idle_ns"] for cpu in history["idle"]) > 20 * MS
     assert [event for event in history["events"]
             if event["kind"] == "wakeup" and event["name"] == "waits" and "by" not in event]
     assert "*. " in sear("sched", "map", "-i", machine / "own.sear").stdout

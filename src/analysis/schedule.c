@@ -155,6 +155,14 @@ static void stop_running(struct schedule *schedule, struct sched_step *step)
 	task->waker = 0;
 }
 
+static void tell_perf_delay(struct schedule *schedule, const struct sched_step *stop, u64 state)
+{
+	struct sched_step step = { SCHED_PERF_DELAY, stop->time, stop->cpu, stop->other };
+	perf_delays_stop(&schedule->perf_delays, stop->task, stop->time, state, stop->letter);
+	if (perf_delays_run(&schedule->perf_delays, step.task, step.time, &step.value))
+		tell(schedule, &step);
+}
+
 static void take_switch(struct schedule *schedule, const struct sched_event *event,
 			struct sched_step *step, struct bytes raw)
 {
@@ -164,6 +172,8 @@ static void take_switch(struct schedule *schedule, const struct sched_event *eve
 	name_from_field(schedule, step->task, event->name, raw);
 	name_from_field(schedule, step->other, event->next_name, raw);
 	step->letter = sched_event_state(event, raw);
+	if (schedule->perf_delays.is_on)
+		tell_perf_delay(schedule, step, field_number(event->value, raw));
 	stop_running(schedule, step);
 	bool is_followed =
 		!schedule->has_switch_records || task_at(schedule, step->other)->is_followed;
@@ -204,6 +214,8 @@ static void take_tracepoint(struct schedule *schedule, const struct sched_event 
 	step->value = field_number(event->value, raw);
 	if (event->kind == SCHED_EVENT_RUNTIME) {
 		schedule->has_runtime = true;
+		if (schedule->perf_delays.is_on)
+			perf_delays_note_runtime(&schedule->perf_delays, step->task, step->time);
 		step->kind = SCHED_RUNTIME;
 		tell(schedule, step);
 		return;
@@ -213,6 +225,8 @@ static void take_tracepoint(struct schedule *schedule, const struct sched_event 
 				   (s32)field_number(event->current_tid, raw), step->cpu);
 	step->is_in_interrupt = sched_event_is_in_interrupt(event, raw);
 	step->kind = SCHED_MIGRATE;
+	if (event->kind == SCHED_EVENT_WAKE && schedule->perf_delays.is_on)
+		perf_delays_wake(&schedule->perf_delays, step->task, step->time, event->is_waking);
 	if (event->kind == SCHED_EVENT_WAKE)
 		take_wakeup(schedule, step);
 	else
@@ -250,6 +264,8 @@ static void take_wall_sample(struct schedule *schedule, struct sched_step *step)
 static void learn_events(struct schedule *schedule)
 {
 	const event_list *events = &schedule->profile->events;
+	if (schedule->wants_perf_delays && !schedule->events.count)
+		perf_delays_init(&schedule->perf_delays, &schedule->profile->facts);
 	while (schedule->events.count < events->count) {
 		const struct event *event = &events->items[schedule->events.count];
 		sched_event_init(vector_at(&schedule->events, schedule->events.count), event);
@@ -388,6 +404,7 @@ void schedule_deinit(struct schedule *schedule)
 	vector_deinit(&schedule->idle_tasks);
 	vector_deinit(&schedule->by_identity);
 	id_map_deinit(&schedule->by_tid);
+	perf_delays_deinit(&schedule->perf_delays);
 }
 
 void schedule_finish(struct schedule *schedule)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/perf_delays.h"
 #include "analysis/schedule_events.h"
 #include "profile/sink.h"
 
@@ -40,6 +41,7 @@ enum step_kind {
 	SCHED_RUNTIME, /* the kernel's own count of CPU time */
 	SCHED_SEEN, /* a sample of wall-clock time found it in a new state */
 	SCHED_END, /* the recording has */
+	SCHED_PERF_DELAY, /* perf would count a delay of `value` that ends now */
 	SCHED_OTHER_SAMPLE,
 };
 
@@ -68,6 +70,8 @@ struct schedule {
 	sched_observer *observe;
 	void *context;
 	struct profile *profile;
+	bool wants_perf_delays; /* may be set before reading */
+	struct perf_delays perf_delays;
 
 	VECTOR(struct sched_task) tasks; /* row 0 is none */
 	u64 first_time, last_time;

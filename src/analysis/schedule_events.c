@@ -59,6 +59,7 @@ void sched_event_init(struct sched_event *sched, const struct event *event)
 		sched->value = tracepoint_find(&sched->tracepoint, known[i].value);
 		sched->kind = sched->tid ? known[i].kind : SCHED_EVENT_OTHER;
 	}
+	sched->is_waking = tracepoint_is_called(event, "sched_waking");
 	sched->next_tid = tracepoint_find(&sched->tracepoint, "next_pid");
 	sched->next_name = tracepoint_find(&sched->tracepoint, "next_comm");
 	sched->current_tid = tracepoint_find(&sched->tracepoint, "common_pid");

@@ -16,6 +16,7 @@ enum sched_event_kind {
 
 struct sched_event {
 	enum sched_event_kind kind;
+	bool is_waking; /* sched_waking, and not one of the later sched_wakeup tracepoints */
 	struct tracepoint tracepoint;
 	/* The task that it is about: for a switch, the one that leaves. */
 	const struct tracepoint_field *tid, *name;

@@ -24,6 +24,13 @@ static void add_delay(struct task_totals *totals, u64 length, u64 end)
 	}
 }
 
+/* As in perf, a task that is first seen as it starts to run has waited for no time. */
+static bool ends_delay(const struct sched_step *step)
+{
+	return step->kind == SCHED_RUN && step->ends_state &&
+	       (step->was == TASK_WAITING || step->was == TASK_UNKNOWN);
+}
+
 void task_totals_add_step(totals_by_task *by_task, const struct sched_step *step)
 {
 	struct task_totals *totals = vector_at(by_task, step->task);
@@ -32,13 +39,22 @@ void task_totals_add_step(totals_by_task *by_task, const struct sched_step *step
 		totals->counted_runtime += step->value;
 	if (!step->ends_state)
 		return;
-	/* As in perf, a task that is first seen as it starts to run has waited for no time. */
-	if (step->kind == SCHED_RUN && (step->was == TASK_WAITING || step->was == TASK_UNKNOWN))
+	if (ends_delay(step))
 		add_delay(totals, sched_step_length(step), step->time);
 	else if (step->was == TASK_RUNNING)
 		add_run(totals, sched_step_length(step));
 	else if (step->was == TASK_SLEEPING || step->was == TASK_BLOCKED)
 		totals->sleep_time += sched_step_length(step);
+}
+
+void task_totals_add_step_as_perf(totals_by_task *by_task, const struct sched_step *step)
+{
+	if (step->kind == SCHED_PERF_DELAY)
+		add_delay(vector_at(by_task, step->task), step->value, step->time);
+	else if (ends_delay(step))
+		vector_at(by_task, step->task)->own_delays += step->was == TASK_WAITING;
+	else
+		task_totals_add_step(by_task, step);
 }
 
 u64 task_totals_runtime(const struct schedule *schedule, const struct task_totals *totals)
@@ -120,7 +136,8 @@ void latency_list(const struct schedule *schedule, const totals_by_task *by_task
 		const struct sched_task *task = &schedule->tasks.items[id];
 		const struct task_totals *totals = &by_task->items[id];
 		if (!task->tid ||
-		    !(totals->delays || (schedule->has_switch_records && totals->runs)))
+		    !(totals->delays || (schedule->has_switch_records &&
+					 !schedule->perf_delays.is_on && totals->runs)))
 			continue;
 		bool is_new;
 		u32 *index = id_map_insert(&by_name, merges_names ? task->name : id, &is_new);

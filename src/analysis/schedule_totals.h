@@ -9,6 +9,7 @@ struct task_totals {
 	u64 counted_runtime; /* by sched_stat_runtime */
 	u64 delays, delay_time; /* from becoming runnable to running */
 	u64 longest_delay, longest_delay_end;
+	u64 own_delays; /* as sear counts them, when `delays` are perf's */
 	u64 sleep_time; /* blocked or not */
 	u64 migrations;
 };
@@ -26,6 +27,8 @@ struct latency_row {
 typedef VECTOR(struct latency_row) latency_rows;
 
 void task_totals_add_step(totals_by_task *by_task, const struct sched_step *step);
+/* The same, but the delays are those that perf counts. */
+void task_totals_add_step_as_perf(totals_by_task *by_task, const struct sched_step *step);
 /* The kernel's own count where the recording has it: that leaves out interrupts and stolen time. */
 u64 task_totals_runtime(const struct schedule *schedule, const struct task_totals *totals);
 
