@@ -84,6 +84,36 @@ def test_rare_long_waits_are_not_lost_among_many_short_ones(waits):
     assert stacks.matching("^pong;.*;receive;.*" + BLOCKED) > 0.7 * truth["long_sleep"]
 
 
+@pytest.mark.slow
+def test_sampled_switches_keep_the_totals_and_the_long_waits(waits):
+    """On a busy machine the threads may not switch steadily enough to be sampled at first."""
+    need_root()
+    need_run_delays()
+    truth = {}
+
+    def was_sampled():
+        result = sear("record", "--wall", "--", waits, "mixed")
+        truth.update(printed(result.stdout))
+        return "their short waits were sampled" in result.stderr
+
+    wait_until(was_sampled, "a run whose switches are sampled", timeout=60)
+    stacks = folded()
+    assert stacks.matching("^waits;.*;ping(;|$)") == approx(truth["ping"], rel=0.1, abs=30)
+    assert stacks.matching("^waits;.*;long_sleep;") == approx(truth["long_sleep"], abs=35)
+    assert stacks.matching("^pong;") == approx(truth["ping"] + truth["long_sleep"], rel=0.1, abs=30)
+    assert stacks.matching("^pong;.*;(receive|send_byte);.*;\\[(blocked|waiting)") > truth["ping"] / 4
+    assert stacks.matching("^slow;.*;long_sleep;") == near(truth["slow_sleep"])
+    times = list(map(float, re.findall(r"(\d+\.\d+):", sear("script", "-F", "time").stdout)))
+    assert times == sorted(times)
+
+
+def test_switch_events_keeps_every_switch(waits):
+    need_root()
+    result = sear("record", "--wall", "--switch-events", "--", waits, "ping-pong", 20000, 0, 0)
+    assert "were sampled" not in result.stderr
+    assert as_json("sched", "latency")["switches"] > 0
+
+
 @pytest.mark.parametrize("build_flags, flags", [([], []), (["-O0", "-fno-omit-frame-pointer"], []),
                                                 ([], ["--call-graph", "fp"])])
 def test_a_thread_that_never_wakes(build, start, build_flags, flags):

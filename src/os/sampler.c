@@ -394,6 +394,21 @@ void sampler_enable_event(struct source *source, size_t event, bool is_on)
 			      0);
 }
 
+int sampler_record_switches(struct source *source, int pid, int tid, int_vector *fds)
+{
+	struct event event = { .name = "dummy", .attr = ring_base_attr() };
+	event.attr.context_switch = true;
+	event.attr.disabled = false;
+	vector_each(rings, &sampler_of(source)->opened.rings) {
+		AUTO_CLOSE int fd =
+			perf_open(&event, &(struct scope){ pid, tid, -1 }, rings->cpu, -1);
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->samples.fd) < 0)
+			return errno;
+		vector_push(fds, file_take(&fd));
+	}
+	return 0;
+}
+
 u64 sampler_enabled_since(struct source *source)
 {
 	return sampler_of(source)->is_enabled ? sampler_of(source)->enable_time : 0;

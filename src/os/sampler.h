@@ -47,8 +47,13 @@ MUST_USE struct error *sampler_create(const struct sampler_options *options, eve
 				      struct source **source);
 /* Starts the events and the child. */
 MUST_USE struct error *sampler_start(struct source *source);
-/* These three are for the thread that reads the source. */
+/* These four are for the thread that reads the source. */
 void sampler_enable_event(struct source *source, size_t event, bool is_on);
+/*
+ * Asks for the records of one thread's switches until `fds`, to which it adds, are closed. Returns
+ * an errno, or 0.
+ */
+int sampler_record_switches(struct source *source, int pid, int tid, int_vector *fds);
 /* 0 until the delay has passed. */
 u64 sampler_enabled_since(struct source *source);
 /* False for a thread that is announced, but whose events are not open. */

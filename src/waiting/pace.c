@@ -43,6 +43,17 @@ static void restart(struct pace_window *window, u64 now)
 	window->switches.count = 0;
 }
 
+void pace_skip(struct pace *pace, u64 time)
+{
+	pace->round.start += time;
+	pace->span.start += time;
+}
+
+bool pace_is_highest(const struct pace *pace)
+{
+	return pace->step + 1 == ARRAY_SIZE(switch_periods);
+}
+
 void pace_review(struct pace *pace, u64 now)
 {
 	u64 burst = load_of(&pace->round);

@@ -21,5 +21,8 @@ static inline void pace_count_switch(struct pace *pace, s32 cpu)
 	++*vector_at(&pace->round.switches, MAX(cpu, 0));
 }
 
+/* No switches were counted for this long. */
+void pace_skip(struct pace *pace, u64 time);
+bool pace_is_highest(const struct pace *pace);
 /* After each emptying of the rings; it may change `step`. */
 void pace_review(struct pace *pace, u64 now);

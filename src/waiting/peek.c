@@ -146,10 +146,13 @@ bool peek_is_blocked(int pid, int tid)
 	return name_end && name_end[1] && name_end[2] && !strchr("RZX", name_end[2]);
 }
 
-bool peek_run_delay(int pid, int tid, u64 *delay)
+bool peek_run_delay(int pid, int tid, u64 *delay, u64 *turns)
 {
 	AUTO_FREE char *line = file_text("/proc/%d/task/%d/schedstat", pid, tid);
-	const char *second = line ? strchr(line, ' ') : NULL;
-	*delay = second ? strtoull(second, NULL, 10) : 0;
-	return second != NULL;
+	char *second = line ? strchr(line, ' ') : NULL;
+	if (!second)
+		return false;
+	*delay = strtoull(second, &second, 10);
+	*turns = strtoull(second, NULL, 10);
+	return true;
 }

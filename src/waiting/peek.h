@@ -24,5 +24,5 @@ void peeker_deinit(struct peeker *peeker);
 bool peek_stack(struct peeker *peeker, bool with_kernel, struct record *record);
 /* Alive, and neither running nor waiting for a CPU. */
 bool peek_is_blocked(int pid, int tid);
-/* The nanoseconds that it has waited for a CPU since it began. */
-bool peek_run_delay(int pid, int tid, u64 *delay);
+/* The nanoseconds that it has waited for a CPU since it began, and how often it got one. */
+bool peek_run_delay(int pid, int tid, u64 *delay, u64 *turns);

@@ -47,14 +47,25 @@ static struct error *put_clock_first(event_list *events)
 	return NULL;
 }
 
+static struct error *add_record_event(event_list *events)
+{
+	TRY(events_parse("dummy", events));
+	struct event *event = vector_last(events);
+	event->attr.context_switch = event->has_own_period = true;
+	event->call_graph = text_copy("none");
+	return NULL;
+}
+
 struct error *wait_plan_prepare(struct wait_plan *plan, const struct target *target,
 				struct sampler_options *options, event_list *events)
 {
 	TRY(check(plan, target, options));
 	TRY(plan->is_wall ? put_clock_first(events) : sampler_choose_default(events));
 	plan->keeps_switches = options->switch_events;
+	plan->record_event = events->count;
+	TRY(add_record_event(events));
 	plan->first_switch_event = events->count;
-	plan->event = plan->is_wall ? 0 : plan->first_switch_event;
+	plan->event = plan->is_wall ? 0 : plan->record_event;
 	for (size_t i = 0; i < ARRAY_SIZE(switch_periods); i++) {
 		TRY(events_parse("context-switches", events));
 		struct event *event = vector_last(events);
@@ -63,7 +74,7 @@ struct error *wait_plan_prepare(struct wait_plan *plan, const struct target *tar
 		if (plan->is_wall && events->items[0].call_graph)
 			event->call_graph = text_copy(events->items[0].call_graph);
 	}
-	options->switch_events = true;
+	options->switch_events = false;
 	options->held_events = ARRAY_SIZE(switch_periods) - 1;
 	return NULL;
 }
@@ -92,10 +103,15 @@ static void advise(const struct wait_plan *plan, fact_list *facts)
 void wait_plan_finish(struct wait_plan *plan, const event_list *opened, event_list *shown,
 		      fact_list *facts)
 {
-	for (size_t i = 0; i < (size_t)plan->first_switch_event + plan->is_off_cpu; i++)
+	for (size_t i = 0; i < plan->record_event; i++)
 		event_list_add_copy(shown, &opened->items[i]);
+	if (plan->is_off_cpu)
+		event_list_add_copy(shown, &opened->items[plan->first_switch_event]);
 	plan->period = period_of(&opened->items[0]);
 	plan->sees_kernel = !opened->items[plan->first_switch_event].attr.exclude_kernel;
+	const struct event *clock = &opened->items[0];
+	plan->may_thin = plan->sees_kernel && !plan->keeps_switches && event_counts_time(clock) &&
+			 !clock->attr.exclude_kernel && !clock->attr.exclude_user;
 	shown->items[0].attr.context_switch = plan->keeps_switches;
 
 	struct event *event = &shown->items[plan->event];

@@ -1,6 +1,7 @@
 /*
- * --wall and --off-cpu. Times come from the kernel's record of every switch, which is cheap. Stacks
- * come from samples of the switches, which are not, and so are thinned out when there are many.
+ * --wall and --off-cpu. Times come from the kernel's records of the switches, and stacks from
+ * samples of them. When there are many, first the samples are thinned out (pace.h), and then the
+ * records (thinning.h).
  *
  *   sampler -> wait_source (evidence: stacks, run delays) -> pipeline -> wait_sink (samples) ->
  * sink
@@ -17,11 +18,13 @@ struct wait_plan {
 	bool is_wall, is_off_cpu;
 
 	bool keeps_switches; /* the user asked for their records too */
-	u16 first_switch_event; /* the sampler's; the others follow it and end the list */
+	u16 record_event; /* the sampler's, which asks for the records */
+	u16 first_switch_event; /* follows it; the others follow this and end the list */
 	u16 event; /* that waiting is counted in */
 	/* These are known once the events are open. */
 	u64 period; /* nanoseconds */
 	bool sees_kernel;
+	bool may_thin; /* the CPU event tells how long a thread ran, and so how long it waited */
 };
 
 static inline bool wait_plan_is_on(const struct wait_plan *plan)

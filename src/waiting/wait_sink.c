@@ -220,12 +220,16 @@ static void follow_thread(struct wait_sink *waits, const struct profile *profile
 	if (!waiter)
 		return;
 	if (event->kind == RECORD_SWITCH) {
-		waiter_switch(waiter,
-			      !event->is_out	  ? WAITER_RUNNING :
-			      event->is_preempted ? WAITER_PREEMPTED :
-						    WAITER_BLOCKED,
-			      event->time);
-		waiter->cpu = event->cpu;
+		if (event->is_out)
+			waiter_switch(waiter,
+				      event->is_preempted ? WAITER_PREEMPTED : WAITER_BLOCKED,
+				      event->time);
+		else if (event->is_preempted)
+			waiter_lose_sight(waiter);
+		else
+			waiter_switch(waiter, WAITER_RUNNING, event->time);
+		if (event->is_out || !event->is_preempted)
+			waiter->cpu = event->cpu;
 	} else if (event->kind == RECORD_EXIT) {
 		waiter_switch(waiter, WAITER_EXITED, event->time);
 	} else if (event->kind == RECORD_RUN_DELAY) {

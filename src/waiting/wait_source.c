@@ -6,29 +6,14 @@
 #include "waiting/wait_source.h"
 
 #include "base/clock.h"
-#include "waiting/pace.h"
 #include "waiting/peek.h"
+#include "waiting/thinning.h"
 
 #define VISIT_INTERVAL (20 * NS_PER_MS)
 /* Each visit reads at most this many stacks, and as many run delays. */
 #define MOST_READINGS 64
 /* Time for a wait's stack and run delay to come in, before its samples are given out. */
 #define SETTLING_TIME (200 * NS_PER_MS)
-
-enum sighting { UNSEEN, SEEN_RUNNABLE, SEEN_BLOCKED };
-
-struct watched_thread {
-	s32 pid;
-	enum sighting state;
-	u64 since;
-	bool next_has_stack, has_stack;
-	bool was_peeked; /* in this state */
-	bool has_blocked; /* since its stack was last asked for */
-	bool has_woken; /* since its run delay was read */
-	bool has_run_delay;
-};
-
-DEFINE_HASH_MAP(watched_threads, u64, struct watched_thread, hash_u64, equal_u64);
 
 struct reading {
 	struct record record; /* its time is when the reading ended */
@@ -41,6 +26,7 @@ struct wait_source {
 	const struct wait_plan *plan;
 	struct watched_threads threads;
 	struct pace pace;
+	struct thinning thinning;
 	struct peeker peeker;
 
 	VECTOR(struct reading) readings;
@@ -52,9 +38,26 @@ struct wait_source {
 	size_t first_to_visit;
 };
 
-static void note_switch(struct wait_source *waits, const struct record *record)
+/* While the shared event is on too, a thread with events of its own has each record twice. */
+static bool is_repeat(const struct wait_source *waits, const struct watched_thread *thread,
+		      const struct record *record)
+{
+	return waits->thinning.has_paused && thread->has_record &&
+	       thread->is_out == record->context_switch.is_out;
+}
+
+static void note_switch(struct wait_source *waits, struct record *record)
 {
 	struct watched_thread *thread = watched_threads_insert(&waits->threads, record->tid, NULL);
+	if (is_repeat(waits, thread, record)) {
+		record->kind = RECORD_OTHER;
+		return;
+	}
+	thread->has_record = true;
+	thread->is_out = record->context_switch.is_out;
+	thread->switches += thread->is_out && !waits->thinning.is_paused;
+	if (thread->state == SEEN_BLOCKED && record->time > thread->since + LONG_WAIT)
+		thread->last_long_wait = record->time;
 	bool blocks = record->context_switch.is_out && !record->context_switch.is_preempted;
 	thread->has_woken |= thread->state == SEEN_BLOCKED;
 	thread->has_blocked |= blocks;
@@ -65,31 +68,48 @@ static void note_switch(struct wait_source *waits, const struct record *record)
 	thread->next_has_stack = thread->was_peeked = false;
 }
 
+static void note_sample(struct wait_source *waits, const struct record *record, bool is_evidence)
+{
+	struct watched_thread *thread = watched_threads_find(&waits->threads, record->tid);
+	if (thread && thread->state == OUT_OF_SIGHT)
+		thread->since = record->time;
+	else if (thread && is_evidence)
+		thread->next_has_stack = true;
+}
+
+static void note_exit(struct wait_source *waits, const struct record *record)
+{
+	struct watched_thread *thread = watched_threads_find(&waits->threads, record->tid);
+	if (thread)
+		thinning_close_events(&waits->thinning, thread);
+	watched_threads_remove(&waits->threads, record->tid);
+}
+
 static void note_record(struct wait_source *waits, struct record *record)
 {
 	bool is_evidence =
 		record->kind == RECORD_SAMPLE && record->event >= waits->plan->first_switch_event;
-	if (record->event >= waits->plan->first_switch_event)
+	if (record->event >= waits->plan->record_event)
 		record->event = waits->plan->event;
 	if (is_evidence)
 		record->sample.period = 0;
-	if (record->kind == RECORD_SWITCH && record->context_switch.is_out)
+	if (record->kind == RECORD_SWITCH && record->context_switch.is_out &&
+	    !waits->thinning.is_paused)
 		pace_count_switch(&waits->pace, record->cpu);
 	if (record->tid <= 0) {
 		record->kind = is_evidence ? RECORD_OTHER : record->kind;
 	} else if (record->kind == RECORD_SWITCH) {
 		note_switch(waits, record);
 	} else if (record->kind == RECORD_EXIT) {
-		watched_threads_remove(&waits->threads, record->tid);
-	} else if (is_evidence) {
-		struct watched_thread *thread = watched_threads_find(&waits->threads, record->tid);
-		if (thread)
-			thread->next_has_stack = true;
+		note_exit(waits, record);
+	} else if (record->kind == RECORD_SAMPLE) {
+		note_sample(waits, record, is_evidence);
 	} else if ((record->kind == RECORD_COMM || record->kind == RECORD_FORK) &&
 		   !watched_threads_find(&waits->threads, record->tid) &&
 		   sampler_watches_thread(waits->sampler, record->tid)) {
 		*watched_threads_insert(&waits->threads, record->tid, NULL) =
 			(struct watched_thread){ record->pid, UNSEEN, record->time };
+		thinning_note_thread(&waits->thinning, record->time);
 	}
 }
 
@@ -117,13 +137,12 @@ static void read_stack(struct wait_source *waits, struct watched_threads_entry *
 		queue(waits, reading);
 }
 
-static void read_run_delay(struct wait_source *waits, struct watched_threads_entry *entry)
+static void queue_switch(struct wait_source *waits, struct reading reading, bool is_out)
 {
-	struct reading reading = begin_reading(waits, RECORD_RUN_DELAY, entry);
-	entry->value.has_woken = false;
-	entry->value.has_run_delay = true;
-	if (peek_run_delay(reading.record.pid, reading.record.tid, &reading.record.nanoseconds))
-		queue(waits, reading);
+	reading.record.context_switch.other_pid = reading.record.context_switch.other_tid = -1;
+	reading.record.context_switch.is_out = is_out;
+	reading.record.context_switch.is_preempted = !is_out;
+	queue(waits, reading);
 }
 
 static void meet(struct wait_source *waits, struct watched_threads_entry *entry)
@@ -132,10 +151,35 @@ static void meet(struct wait_source *waits, struct watched_threads_entry *entry)
 	entry->value.was_peeked = true;
 	if (!peek_is_blocked(reading.record.pid, reading.record.tid))
 		return;
-	reading.record.context_switch.other_pid = reading.record.context_switch.other_tid = -1;
-	reading.record.context_switch.is_out = true;
-	queue(waits, reading);
+	queue_switch(waits, reading, true);
 	read_stack(waits, entry);
+}
+
+/* It has not got a CPU for a whole visit. If it is in a long wait, the end must not be missed. */
+static void look_for(struct wait_source *waits, struct watched_threads_entry *entry)
+{
+	if (!peek_is_blocked(entry->value.pid, (int)entry->key))
+		return;
+	thinning_resume(&waits->thinning);
+	meet(waits, entry);
+}
+
+static void read_run_delay(struct wait_source *waits, struct watched_threads_entry *entry)
+{
+	struct watched_thread *thread = &entry->value;
+	struct reading reading = begin_reading(waits, RECORD_RUN_DELAY, entry);
+	u64 turns_before = thread->turns;
+	u64 time_before = thread->reading_time;
+	thread->has_woken = false;
+	thread->reading_time = reading.began;
+	if (!peek_run_delay(thread->pid, reading.record.tid, &reading.record.nanoseconds,
+			    &thread->turns))
+		return;
+	queue(waits, reading);
+	if (thread->state == OUT_OF_SIGHT && thread->turns == turns_before)
+		look_for(waits, entry);
+	else if (thread->state == OUT_OF_SIGHT)
+		thread->since = MAX(thread->since, time_before);
 }
 
 /* Without switch samples, a look at any thread that blocks is the only way to catch short waits. */
@@ -163,7 +207,8 @@ static void visit_threads(struct wait_source *waits)
 			meet(waits, entry);
 		else if (wants_stack(waits, &entry->value) && stacks++ < MOST_READINGS)
 			read_stack(waits, entry);
-		if ((entry->value.has_woken || !entry->value.has_run_delay) &&
+		if ((entry->value.has_woken || !entry->value.reading_time ||
+		     entry->value.state == OUT_OF_SIGHT) &&
 		    delays++ < MOST_READINGS)
 			read_run_delay(waits, entry);
 	}
@@ -180,6 +225,15 @@ static void keep_pace(struct wait_source *waits)
 			     true);
 }
 
+static void thin_out(struct wait_source *waits)
+{
+	if (thinning_review(&waits->thinning, clock_now()))
+		hash_map_each(entry, &waits->threads)
+			if (entry->value.is_steady)
+				queue_switch(waits, begin_reading(waits, RECORD_SWITCH, entry),
+					     false);
+}
+
 /* False if the thread has run since the reading began, or has told of itself by now. */
 static bool confirm(struct wait_source *waits, struct reading *reading)
 {
@@ -187,10 +241,17 @@ static bool confirm(struct wait_source *waits, struct reading *reading)
 	struct watched_thread *thread = watched_threads_find(&waits->threads, record->tid);
 	if (!thread || record->kind == RECORD_RUN_DELAY)
 		return thread != NULL;
+	if (record->kind == RECORD_SWITCH && !record->context_switch.is_out) {
+		thread->state = OUT_OF_SIGHT;
+		thread->has_record = false;
+		return true;
+	}
 	if (record->kind == RECORD_SWITCH) {
-		if (thread->state != UNSEEN)
+		if (thread->state != UNSEEN &&
+		    (thread->state != OUT_OF_SIGHT || thread->since > reading->began))
 			return false;
 		thread->state = SEEN_BLOCKED;
+		thread->has_stack = false;
 		thread->since = record->time =
 			MAX(thread->since, sampler_enabled_since(waits->sampler));
 		return true;
@@ -226,18 +287,25 @@ static bool pause_in_records(struct wait_source *waits)
 		return false;
 	if (waits->next.kind == RECORD_END)
 		return true;
-	keep_pace(waits);
+	if (!waits->thinning.is_paused)
+		keep_pace(waits);
 	u64 now = clock_now();
-	if (now - waits->last_visit < VISIT_INTERVAL || waits->readings.count)
-		return false;
-	waits->last_visit = now;
-	visit_threads(waits);
-	return true;
+	bool is_due = now - waits->last_visit >= VISIT_INTERVAL && !waits->readings.count;
+	if (is_due) {
+		waits->last_visit = now;
+		visit_threads(waits);
+	}
+	thin_out(waits);
+	return is_due;
 }
 
 static void gather_facts(struct wait_source *waits)
 {
 	facts_add_all(&waits->source.facts, &waits->sampler->facts);
+	if (waits->thinning.has_paused)
+		facts_add(
+			&waits->source.facts, FACT_ADVICE,
+			"some threads switched so often that their short waits were sampled; --switch-events records each one");
 	if (waits->peeker.was_denied)
 		facts_add(
 			&waits->source.facts, FACT_ADVICE,
@@ -282,6 +350,8 @@ static void destroy(struct source *source)
 		block_release(waits->readings.items[i].record.block);
 	block_release(waits->lent);
 	vector_deinit(&waits->readings);
+	hash_map_each(entry, &waits->threads)
+		thinning_close_events(&waits->thinning, &entry->value);
 	watched_threads_deinit(&waits->threads);
 	pace_deinit(&waits->pace);
 	peeker_deinit(&waits->peeker);
@@ -295,6 +365,7 @@ struct source *wait_source_create(struct source *sampler, struct wait_plan *plan
 	struct wait_source *waits = NEW(struct wait_source);
 	waits->sampler = sampler;
 	waits->plan = plan;
+	waits->thinning = (struct thinning){ sampler, plan, &waits->threads, &waits->pace };
 	waits->source = (struct source){
 		.arch = sampler->arch,
 		.is_live = true,

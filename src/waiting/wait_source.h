@@ -3,6 +3,7 @@
  *
  * - where a thread waits, as a sample of the plan's event with a period of 0;
  * - a switch for each thread that was blocked already;
+ * - a switch *in* that is marked as preempted, when a thread's switches cease to be recorded;
  * - RECORD_RUN_DELAY and RECORD_MOMENT.
  */
 #pragma once

@@ -1,6 +1,7 @@
 #include "waiting/waiter.h"
 
 #include "base/sort.h"
+#include "waiting/watched.h"
 
 #define SHORTEST_CLASS (16 * NS_PER_US)
 /* An older stack of the same class gives way to one that comes before the tick is settled. */
@@ -36,7 +37,40 @@ static void count_waiting(struct waiter *waiter, u64 until, u64 now, u64 end)
 	     waiter->carry -= waiter->period) {
 		vector_push(&waiter->ticks, tick);
 		tick.time += waiter->period;
+		if (now - waiter->since < LONG_WAIT)
+			waiter->models[waiter->models_kept++ % MODEL_TICKS] =
+				(struct model_tick){ tick.stack, tick.kind, tick.length_class };
 	}
+}
+
+static void count_unseen(struct waiter *waiter, u64 until)
+{
+	const s64 period = (s64)waiter->period;
+	waiter->unseen += (s64)(until - waiter->counted_until);
+	for (; waiter->unseen >= period; waiter->unseen -= period) {
+		u64 time =
+			until - MIN((u64)(waiter->unseen - period), until - waiter->counted_until);
+		u64 choices = MAX(MIN(waiter->models_kept, MODEL_TICKS), 1);
+		struct model_tick model = waiter->models[waiter->models_used++ % choices];
+		vector_push(&waiter->ticks,
+			    (struct tick){ time, time, model.stack, model.kind, model.length_class,
+					   .is_estimate = true });
+		if (model.kind == TICK_RUNNABLE)
+			waiter->woken_time -= period;
+	}
+}
+
+/* What was estimated after `time` is known now. */
+static void take_back_estimates(struct waiter *waiter, u64 time)
+{
+	time = MAX(MAX(time, waiter->since), waiter->settled_until);
+	if (time >= waiter->counted_until)
+		return;
+	for (; waiter->ticks.count && vector_last(&waiter->ticks)->time > time;
+	     waiter->ticks.count--)
+		waiter->unseen += (s64)waiter->period;
+	waiter->unseen -= (s64)(waiter->counted_until - time);
+	waiter->counted_until = time;
 }
 
 /* One period may be only a sample that is yet to come. */
@@ -60,6 +94,8 @@ static void count_until(struct waiter *waiter, u64 until, u64 now, u64 end)
 		count_waiting(waiter, until, now, end);
 	else if (waiter->state == WAITER_RUNNING)
 		count_running(waiter, until);
+	else if (waiter->state == WAITER_OUT_OF_SIGHT)
+		count_unseen(waiter, until);
 	waiter->counted_until = until;
 }
 
@@ -82,10 +118,13 @@ void waiter_switch(struct waiter *waiter, enum waiter_state state, u64 time)
 {
 	if (waiter->state == WAITER_EXITED)
 		return;
+	bool was_out_of_sight = waiter->state == WAITER_OUT_OF_SIGHT;
+	if (was_out_of_sight)
+		take_back_estimates(waiter, time);
 	time = MAX(time, waiter->counted_until);
 	/* Any other pair means that records were lost, and the time between them is left out. */
 	bool was_running = waiter->state == WAITER_RUNNING;
-	if (was_running != (state == WAITER_RUNNING)) {
+	if (was_out_of_sight || was_running != (state == WAITER_RUNNING)) {
 		count_until(waiter, time, time, time);
 		end_wait(waiter, time);
 	}
@@ -95,14 +134,31 @@ void waiter_switch(struct waiter *waiter, enum waiter_state state, u64 time)
 	waiter->next_stack = 0;
 }
 
+void waiter_lose_sight(struct waiter *waiter)
+{
+	if (waiter->state == WAITER_UNSEEN || waiter->state == WAITER_EXITED)
+		return;
+	waiter->state = WAITER_OUT_OF_SIGHT;
+	waiter->since = waiter->counted_until;
+	waiter->next_stack = 0;
+}
+
 void waiter_note_wait_stack(struct waiter *waiter, u32 stack)
 {
+	if (waiter->state == WAITER_OUT_OF_SIGHT)
+		return;
 	*(waiter->state == WAITER_BLOCKED ? &waiter->own_stack : &waiter->next_stack) = stack;
 }
 
 bool waiter_note_cpu_sample(struct waiter *waiter, u32 stack, u64 time)
 {
 	const s64 period = (s64)waiter->period;
+	if (waiter->state == WAITER_OUT_OF_SIGHT) {
+		waiter->last_running = stack;
+		waiter->unseen = MAX(waiter->unseen - period, -MOST_CARRIED * period);
+		count_until(waiter, time, time, time);
+		return true;
+	}
 	if (waiter->state != WAITER_RUNNING) {
 		waiter_switch(waiter, WAITER_RUNNING, time);
 		waiter->unsampled = MAX(waiter->unsampled, 0);
@@ -143,6 +199,8 @@ static void find_woken_ticks(struct waiter *waiter)
 void waiter_note_run_delay(struct waiter *waiter, u64 total, u64 time)
 {
 	const s64 period = (s64)waiter->period;
+	if (waiter->state == WAITER_OUT_OF_SIGHT)
+		count_until(waiter, time, time, time);
 	if (waiter->run_delay_time && total >= waiter->run_delay)
 		waiter->woken_time += (s64)(total - waiter->run_delay);
 	else
@@ -170,6 +228,7 @@ static u32 stack_of_like_wait(const struct waiter *waiter, const struct tick *ti
 size_t waiter_settle(struct waiter *waiter, u64 horizon, u64 now)
 {
 	count_until(waiter, horizon, now, UINT64_MAX);
+	waiter->settled_until = horizon;
 	size_t count = 0;
 	for (; count < waiter->ticks.count && waiter->ticks.items[count].time <= horizon; count++) {
 		struct tick *tick = &waiter->ticks.items[count];
@@ -197,6 +256,8 @@ void waiter_each_stack(struct waiter *waiter, void (*change)(void *context, u32 
 	change(context, &waiter->last_preempted);
 	for (size_t i = 0; i < WAIT_CLASSES; i++)
 		change(context, &waiter->class_stacks[i]);
+	for (size_t i = 0; i < MODEL_TICKS; i++)
+		change(context, &waiter->models[i].stack);
 	vector_each(tick, &waiter->ticks)
 		change(context, &tick->stack);
 }

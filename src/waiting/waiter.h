@@ -10,6 +10,8 @@ enum tick_kind { TICK_BLOCKED, TICK_RUNNABLE, TICK_IN_KERNEL, TICK_KIND_COUNT };
 
 /* Waits of a like length are the best guide to one without a stack: each class spans 4 to 1. */
 #define WAIT_CLASSES 8
+/* The ticks of this many recent short waits stand for those that are out of sight. */
+#define MODEL_TICKS 32
 
 struct tick {
 	u64 time;
@@ -25,6 +27,7 @@ enum waiter_state {
 	WAITER_RUNNING,
 	WAITER_BLOCKED,
 	WAITER_PREEMPTED,
+	WAITER_OUT_OF_SIGHT, /* it waits for as long as no CPU sample says that it runs */
 	WAITER_EXITED
 };
 
@@ -47,12 +50,22 @@ struct waiter {
 	u32 class_stacks[WAIT_CLASSES];
 	u64 class_times[WAIT_CLASSES];
 
+	struct model_tick {
+		u32 stack;
+		u8 kind, length_class;
+	} models[MODEL_TICKS];
+	u64 models_kept, models_used;
+	s64 unseen; /* time out of sight, less what samples and ticks stand for */
+	u64 settled_until;
+
 	u64 run_delay, run_delay_time; /* the last reading */
 	s64 woken_time; /* of its run delay, what no tick stands for yet */
 };
 
 void waiter_deinit(struct waiter *waiter);
 void waiter_switch(struct waiter *waiter, enum waiter_state state, u64 time);
+/* Until its next switch, which may be dated back to when it was last known to run. */
+void waiter_lose_sight(struct waiter *waiter);
 /* Where it is blocked, or is about to leave the CPU. */
 void waiter_note_wait_stack(struct waiter *waiter, u32 stack);
 /*

@@ -14,7 +14,7 @@
 
 #include "work.h"
 
-static int there[2], back[2];
+static int there[2], back[2], is_over;
 static long rounds, round_microseconds;
 
 static long now(void)
@@ -171,6 +171,27 @@ static void ping_pong(long sleeps)
 	printf("ping %ld\nlong_sleep %ld\n", pings, long_sleeps);
 }
 
+FRAME void *dawdle(void *name)
+{
+	long long_sleeps = 0;
+	long work = 0;
+	prctl(PR_SET_NAME, name);
+	while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED)) {
+		TIMED(long_sleeps, long_sleep());
+		TIMED(work, working(5));
+	}
+	printf("slow_sleep %ld\nslow_work %ld\n", long_sleeps, work);
+	return NULL;
+}
+
+static void ping_pong_beside_slow_thread(long sleeps)
+{
+	pthread_t slow = start(dawdle, "slow");
+	ping_pong(sleeps);
+	__atomic_store_n(&is_over, 1, __ATOMIC_RELAXED);
+	pthread_join(slow, NULL);
+}
+
 FRAME void *never_wakes(void *name)
 {
 	prctl(PR_SET_NAME, name);
@@ -208,6 +229,9 @@ int main(int argc, char **argv)
 		rounds = strtol(argv[2], NULL, 10);
 		round_microseconds = strtol(argv[3], NULL, 10);
 		ping_pong(strtol(argv[4], NULL, 10));
+	} else if (!strcmp(argv[1], "mixed")) {
+		rounds = 100000;
+		ping_pong_beside_slow_thread(1);
 	} else if (!strcmp(argv[1], "stuck")) {
 		pthread_join(start(never_wakes, "stuck"), NULL);
 	} else if (!strcmp(argv[1], "io")) {
