@@ -17,14 +17,8 @@
 /* kallsyms gives no sizes. No function is longer than this, so a longer gap is something else. */
 #define LONGEST_FUNCTION (256 * KIB)
 
-struct line {
-	u64 address;
-	u32 name, owner;
-	char type;
-};
-
 struct parser {
-	VECTOR(struct line) lines;
+	VECTOR(struct kernel_symbol) lines;
 	struct output strings;
 	u32 last_owner;
 	bool has_hidden_lines;
@@ -61,15 +55,15 @@ static const char *parse_address(const char *at, const char *end, u64 *address)
 /* "ffffffffc0201000 t name\t[owner]". Any other line is skipped. */
 static void parse_line(struct parser *parser, const char *at, const char *end)
 {
-	struct line line = { 0 };
+	struct kernel_symbol line = { 0 };
 	const char *digits = at;
-	at = parse_address(at, end, &line.address);
+	at = parse_address(at, end, &line.start);
 	if (at == digits || end - at < 4 || at[0] != ' ' || at[2] != ' ')
 		return;
-	line.type = at[1];
+	line.type = (u8)at[1];
 	const char *name = at + 3;
-	parser->has_hidden_lines |= !line.address;
-	if (!line.address || (line.type | 0x20) == 'a' || *name == '$' || *name == '.')
+	parser->has_hidden_lines |= !line.start;
+	if (!line.start || (line.type | 0x20) == 'a' || *name == '$' || *name == '.')
 		return;
 	for (at = name; at < end && (u8)*at > ' ';)
 		at++;
@@ -97,7 +91,7 @@ static int parse_stream(struct parser *parser, struct stream *stream)
 	return stream->failure;
 }
 
-static bool is_code(const struct line *line)
+static bool is_code(const struct kernel_symbol *line)
 {
 	return (line->type | 0x20) == 't' || (line->type | 0x20) == 'w';
 }
@@ -125,7 +119,7 @@ static int rank_of(const char *name)
 	return 1;
 }
 
-static struct symbol as_symbol(const struct parser *parser, const struct line *line)
+static struct symbol as_symbol(const struct parser *parser, const struct kernel_symbol *line)
 {
 	u8 standing = line->type == 'T' ? STANDING_GLOBAL : STANDING_LOCAL;
 	/* A weak name here is a stand-in that shares its code with others. */
@@ -133,7 +127,8 @@ static struct symbol as_symbol(const struct parser *parser, const struct line *l
 				.standing = line->type == 'W' ? STANDING_LOCAL + 1 : standing };
 }
 
-static bool is_better(const struct parser *parser, const struct line *a, const struct line *b)
+static bool is_better(const struct parser *parser, const struct kernel_symbol *a,
+		      const struct kernel_symbol *b)
 {
 	struct symbol first = as_symbol(parser, a);
 	struct symbol second = as_symbol(parser, b);
@@ -141,43 +136,60 @@ static bool is_better(const struct parser *parser, const struct line *a, const s
 	return order ? order < 0 : symbol_is_better(&first, &second);
 }
 
-static u32 size_of(const struct parser *parser, const struct line *line, const struct line *next)
+static u32 size_of(const struct parser *parser, const struct kernel_symbol *line,
+		   const struct kernel_symbol *next)
 {
 	if (ends_code(parser->strings.data + line->name))
 		return 0;
-	u64 gap = next ? next->address - line->address : UINT64_MAX;
+	u64 gap = next ? next->start - line->start : UINT64_MAX;
 	bool is_last =
 		!next || is_code(line) != is_code(next) || gap > LONGEST_FUNCTION ||
 		!text_equal(parser->strings.data + line->owner, parser->strings.data + next->owner);
-	u64 to_next_page_end = 2 * (u64)SMALLEST_PAGE - line->address % SMALLEST_PAGE;
+	u64 to_next_page_end = 2 * (u64)SMALLEST_PAGE - line->start % SMALLEST_PAGE;
 	return is_last ? MIN(gap, to_next_page_end) : gap;
+}
+
+/*
+ * Stable, and in place but for the lines from the first that is out of order: the kernel lists
+ * itself sorted, and then its modules. A board has no memory for copies of the table.
+ */
+static void sort_lines(struct kernel_symbol *lines, size_t count)
+{
+	size_t head = 1;
+	while (head < count && lines[head - 1].start <= lines[head].start)
+		head++;
+	size_t tail = count - head;
+	AUTO_FREE struct kernel_symbol *rest = duplicate(lines + head, tail * sizeof *lines);
+	AUTO_FREE struct keyed *order = reallocate(NULL, tail, sizeof *order);
+	for (size_t i = 0; i < tail; i++)
+		order[i] = (struct keyed){ rest[i].start, i };
+	sort_keyed(order, tail);
+	while (tail) {
+		bool head_is_last = head && lines[head - 1].start > order[tail - 1].key;
+		lines[--count] = head_is_last ? lines[--head] : rest[order[--tail].value];
+	}
 }
 
 static void build_table(struct kallsyms *table, struct parser *parser)
 {
 	const size_t count = parser->lines.count;
-	const struct line *lines = parser->lines.items;
-	AUTO_FREE struct keyed *order = reallocate(NULL, count, sizeof *order);
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct keyed){ lines[i].address, i };
-	sort_keyed(order, count);
-	struct kernel_symbol *symbols = NEW_ARRAY(struct kernel_symbol, count);
+	struct kernel_symbol *lines = parser->lines.items;
+	sort_lines(lines, count);
 	for (size_t i = 0; i < count; i++) {
-		const struct line *line = &lines[order[i].value];
-		const struct line *next = i + 1 < count ? &lines[order[i + 1].value] : NULL;
-		if (next && next->address == line->address && is_better(parser, line, next)) {
-			order[i + 1].value = order[i].value;
-			const struct line *worse = next;
-			next = line;
-			line = worse;
+		struct kernel_symbol *line = &lines[i];
+		struct kernel_symbol *next = i + 1 < count ? line + 1 : NULL;
+		if (next && next->start == line->start && is_better(parser, line, next)) {
+			struct kernel_symbol better = *line;
+			*line = *next;
+			*next = better;
 		}
-		symbols[i] = (struct kernel_symbol){ line->address, size_of(parser, line, next),
-						     line->name, line->owner };
+		line->size = size_of(parser, line, next);
 	}
-	table->symbols = symbols;
+	table->symbols = lines;
 	table->count = count;
 	table->strings = (struct bytes){ (const u8 *)parser->strings.data, parser->strings.size };
 	parser->strings = OUTPUT_IN_MEMORY;
+	memset(&parser->lines, 0, sizeof parser->lines);
 }
 
 int kallsyms_read(struct kallsyms *table, const char *path)
@@ -217,6 +229,10 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *table, u64 addr
 	if (!after)
 		return NULL;
 	const struct kernel_symbol *symbol = &table->symbols[after - 1];
+	/* ARM's system calls return to the first byte of a section, which no call precedes. */
+	if (after < table->count && symbol[1].start == address + 1 &&
+	    text_ends_with(kallsyms_text(table, symbol->name), "_text_end"))
+		return symbol + 1;
 	return address - symbol->start < symbol->size ? symbol : NULL;
 }
 

@@ -9,7 +9,7 @@ struct kernel_symbol {
 	u32 size;
 	u32 name;
 	u32 owner; /* a module's name, "bpf" and the like; "" for the kernel proper */
-	u32 unused;
+	u32 type; /* nm's letter */
 };
 
 /* Sorted by address, with the best of each set of aliases last. A zeroed one is empty. */

@@ -8,51 +8,9 @@
 #include "os/late_close.h"
 #include "os/perf_open.h"
 #include "os/proc.h"
+#include "os/ring_size.h"
 
-/* A ring holds this long a stretch of samples, so that a late wake-up loses none. */
-#define RING_MILLISECONDS 60
-#define ASSUMED_EVENT_RATE 500000
-#define ASSUMED_COPY_RATE 4000
-#define SMALLEST_USUAL_RING (512 * KIB)
-#define LARGEST_USUAL_RING (32 * MIB)
-/* At 99 Hz that stretch is six samples: too few while sear itself starts on a busy machine. */
-#define USUAL_FEWEST_SAMPLES 60
-#define ALL_SLOW_RINGS (64 * MIB)
-#define ALL_RINGS (256 * MIB)
-#define LARGEST_SIDE_BAND_RING (512 * KIB)
 #define FEWEST_COPIES_IN_RING 4
-
-static size_t power_of_two_from(u64 size)
-{
-	size_t power = sysconf(_SC_PAGESIZE);
-	while (power < size && power < MIB * KIB)
-		power *= 2;
-	return power;
-}
-
-static size_t usual_ring_size(const event_list *events, size_t cpu_count)
-{
-	u64 bytes_a_second = 0, largest_sample = 0;
-	vector_each(event, events) {
-		const struct perf_event_attr *attr = &event->attr;
-		if (!attr->sample_period)
-			continue;
-		u64 rate = attr->sample_stack_user ? ASSUMED_COPY_RATE : ASSUMED_EVENT_RATE;
-		if (attr->freq)
-			rate = attr->sample_freq;
-		else if (event_counts_time(event))
-			rate = NS_PER_SECOND / MAX(attr->sample_period, 1);
-		u64 sample_size = 256 + attr->sample_stack_user;
-		bytes_a_second += rate * sample_size;
-		largest_sample = MAX(largest_sample, sample_size);
-	}
-	u64 by_time = MIN(bytes_a_second / 1000 * RING_MILLISECONDS, LARGEST_USUAL_RING);
-	u64 by_count = MIN(largest_sample * USUAL_FEWEST_SAMPLES, ALL_SLOW_RINGS / cpu_count);
-	size_t size = power_of_two_from(MAX(by_time, by_count));
-	while (size * cpu_count > ALL_RINGS)
-		size /= 2;
-	return MAX(size, SMALLEST_USUAL_RING);
-}
 
 static void close_rings(struct sampler_events *opened)
 {
@@ -66,7 +24,7 @@ static void close_rings(struct sampler_events *opened)
 static int open_rings_of_size(struct sampler_events *opened, const int_vector *cpus, size_t size,
 			      bool *lacks_memory)
 {
-	size_t side_band_size = power_of_two_from(MIN(size / 4, LARGEST_SIDE_BAND_RING));
+	size_t side_band_size = ring_size_of_side_band(size);
 	vector_each(cpu, cpus) {
 		struct cpu_rings *rings = vector_at(&opened->rings, opened->rings.count);
 		rings->cpu = *cpu;
@@ -100,9 +58,10 @@ static struct error *open_rings(struct sampler_events *opened,
 				const struct sampler_options *options, const struct scope *blamed,
 				const int_vector *cpus, event_list *events, fact_list *facts)
 {
-	size_t wanted = options->ring_size ? power_of_two_from(options->ring_size) :
-					     usual_ring_size(events, cpus->count);
-	for (size_t size = wanted; size >= power_of_two_from(0); size /= 2) {
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	size_t wanted = options->ring_size ? ring_size_at_least(options->ring_size) :
+					     ring_size_usual(events, cpus->count, memory);
+	for (size_t size = wanted; size >= ring_size_at_least(0); size /= 2) {
 		bool lacks_memory = false;
 		int code = open_rings_of_size(opened, cpus, size, &lacks_memory);
 		if (code && !lacks_memory)
