@@ -1,5 +1,6 @@
 #include "os/dynamic_probes.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -129,8 +130,36 @@ static struct error *send_command(bool is_kernel, const char *command)
 	return error;
 }
 
+bool dynamic_probes_can_share_events(void)
+{
+	return !tracefs_lacks("Create/append/");
+}
+
+/* Before Linux 4.9 there is no x64 and the like, and u64 is shown in hexadecimal. */
+static char *with_known_types(const char *arguments)
+{
+	char *copy = text_copy(arguments ? arguments : "");
+	if (strstr(copy, ":x") && tracefs_lacks("x8/16/32/64"))
+		for (char *type = copy; (type = strstr(type, ":x")); type++)
+			type[1] = isdigit((u8)type[2]) ? 'u' : 'x';
+	return copy;
+}
+
+static u64 usable_semaphore(const struct probe_line *line)
+{
+	if (!line->semaphore || !tracefs_lacks("ref_ctr_offset"))
+		return line->semaphore;
+	warning("before Linux 4.20 a marker's semaphore is not raised: %s may skip this marker",
+		line->target);
+	return 0;
+}
+
 struct error *dynamic_probe_add(const struct probe_line *line)
 {
+	AUTO_FREE char *arguments = with_known_types(line->arguments);
+	struct probe_line known = *line;
+	known.arguments = arguments;
+	known.semaphore = usable_semaphore(line);
 	/* The kernel splits the line at spaces and ends it at '#', so such a path goes by number.
 	 */
 	bool is_awkward = !line->is_kernel && strpbrk(line->target, " \t\n\v\f\r#");
@@ -138,7 +167,7 @@ struct error *dynamic_probe_add(const struct probe_line *line)
 	if (is_awkward && fd < 0)
 		return error_system(errno, "cannot open %s", line->target);
 	AUTO_FREE char *alias = text_format("/proc/%d/fd/%d", getpid(), fd);
-	AUTO_FREE char *text = text_with_target(line, is_awkward ? alias : line->target);
+	AUTO_FREE char *text = text_with_target(&known, is_awkward ? alias : line->target);
 	if (strpbrk(text, "\n#"))
 		return error_usage("a probe cannot hold a line break or '#'");
 	return send_command(line->is_kernel, text);

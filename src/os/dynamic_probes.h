@@ -26,6 +26,9 @@ NEVER_NULL char *probe_line_text(const struct probe_line *line);
 
 /* Appends all that there are. A kind of probe that the kernel lacks has none. */
 MUST_USE struct error *dynamic_probes_list(probe_lines *lines);
+/* Before Linux 5.4 an event has one place, and a second line of its name replaces the first. */
+bool dynamic_probes_can_share_events(void);
+/* What an old kernel lacks of the line is left out. */
 MUST_USE struct error *dynamic_probe_add(const struct probe_line *line);
 /* Removes the line's whole event. The error's code is EBUSY while it is in use. */
 MUST_USE struct error *dynamic_probe_remove(const struct probe_line *line);

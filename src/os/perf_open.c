@@ -13,6 +13,8 @@
 #include "os/proc.h"
 
 #define SYSCTL(name) "/proc/sys/kernel/" name
+/* These only save the kernel some work. */
+#define BRANCH_SHORTCUTS ((u64)PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES)
 
 void raise_descriptor_limit(void)
 {
@@ -56,6 +58,8 @@ static bool give_way(const struct event *event, struct perf_event_attr *attr, in
 		attr->build_id = false;
 	else if (code == EINVAL && attr->ksymbol)
 		attr->ksymbol = false;
+	else if (code == EINVAL && attr->branch_sample_type & BRANCH_SHORTCUTS)
+		attr->branch_sample_type &= ~BRANCH_SHORTCUTS;
 	else if (is_rejected && event->wants_most_precise && attr->precise_ip)
 		attr->precise_ip--;
 	else if (is_rejected && attr->exclude_guest)
@@ -218,6 +222,8 @@ struct error *perf_open_error(const struct event *event, const struct scope *sco
 			return error_hint(
 				error,
 				"processors watch 1, 2, 4 or 8 bytes at an address that is a multiple of that; x86 cannot watch reads alone, so use :rw");
+		if (event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR)
+			return error_hint(error, "--phys-data needs Linux 4.14; leave it out");
 		if (event->filter)
 			return error_hint(error, "check the filter '%s'", event->filter);
 		return error_hint(error, "the kernel rejects these settings for this event; try it "

@@ -157,7 +157,11 @@ struct error *probe_event_add(const struct probe_line *lines, size_t count, even
 {
 	struct event *event = event_list_add(events, "");
 	s64 type = pmu_type(lines->is_kernel);
-	if (type < 0 || count > 1 || (lines->arguments && *lines->arguments))
+	/* A PMU that does not know of semaphores would ignore their bits without a word. */
+	bool lacks_semaphores =
+		lines->semaphore &&
+		access("/sys/bus/event_source/devices/uprobe/format/ref_ctr_offset", F_OK) != 0;
+	if (type < 0 || count > 1 || lacks_semaphores || (lines->arguments && *lines->arguments))
 		return put_in_tracefs(lines, count, event);
 	event->attr.type = type;
 	event->attr.config =

@@ -1,9 +1,11 @@
 #include "os/tracefs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <mntent.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -42,13 +44,40 @@ static bool try_mount_table(void)
 	return found;
 }
 
-/* Needs Linux 5.2 and CAP_SYS_ADMIN. The descriptor is the mount, so it stays open. */
-static bool try_private_mount(void)
+/* Needs Linux 5.2. */
+static int mount_nowhere(void)
 {
 	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		return false;
-	int mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+		return -1;
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+}
+
+/*
+ * For older kernels: a mount namespace that ends with this thread. /proc is covered because it is
+ * sure to be a mount, which can be made private so that no other namespace gets a copy.
+ */
+static void *mount_in_own_namespace(void *descriptor)
+{
+	if (unshare(CLONE_NEWNS) == 0 &&
+	    syscall(SYS_mount, NULL, "/proc", NULL, MS_PRIVATE, NULL) == 0 &&
+	    syscall(SYS_mount, "nodev", "/proc", "tracefs", 0, NULL) == 0)
+		*(int *)descriptor = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return NULL;
+}
+
+/* Needs CAP_SYS_ADMIN. The descriptor is all that holds the mount, so it stays open. */
+static bool try_private_mount(void)
+{
+	int mount = mount_nowhere();
+	if (mount < 0) {
+		pthread_t thread;
+		struct error *error =
+			thread_start(&thread, "sear-mount", mount_in_own_namespace, &mount);
+		if (!error)
+			pthread_join(thread, NULL);
+		error_destroy(error);
+	}
 	if (mount < 0)
 		return false;
 	AUTO_FREE char *path = text_format("/proc/self/fd/%d", mount);
@@ -78,6 +107,15 @@ struct error *tracefs_locate(const char **path)
 	    try_place("/sys/kernel/debug/tracing"))
 		return NULL;
 	return not_mounted();
+}
+
+bool tracefs_lacks(const char *feature)
+{
+	const char *root;
+	struct error *error = tracefs_locate(&root);
+	AUTO_FREE char *manual = error ? NULL : file_text("%s/README", root);
+	error_destroy(error);
+	return manual && !strstr(manual, feature);
 }
 
 struct error *tracefs_error(int code, const char *file)

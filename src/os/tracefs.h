@@ -9,6 +9,8 @@
  * mount it, this is a mount attached to no folder: only sear sees it, and it ends with sear.
  */
 MUST_USE struct error *tracefs_locate(const char **path);
+/* Whether the kernel's own list of what it accepts, the README, can be read and lacks this text. */
+bool tracefs_lacks(const char *feature);
 /* For a failure on `file`, a path inside tracefs. A refusal gets its fix as a hint. */
 NEVER_NULL struct error *tracefs_error(int code, const char *file);
 

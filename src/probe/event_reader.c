@@ -98,6 +98,8 @@ static struct error *add_events(const struct probe_kind *kind, const char **at, 
 	for (size_t i = 0, length; i < lines.count; i += length) {
 		const struct probe_line *line = &lines.items[i];
 		length = probe_event_length(&lines, line);
+		if (length > 1 && !dynamic_probes_can_share_events())
+			length = 1;
 		TRY(probe_event_add(line, length, events));
 		if (!is_glob)
 			continue;

@@ -17,12 +17,17 @@ static bool is_taken(const probe_lines *lines, size_t planned, const char *group
 
 struct error *probes_make_names_unique(probe_lines *lines, size_t first, bool may_rename)
 {
-	while (first < lines->count) {
+	bool can_share = dynamic_probes_can_share_events();
+	for (size_t event_end = first; first < lines->count;) {
 		struct probe_line *line = &lines->items[first];
 		size_t length = probe_event_length(lines, line);
+		/* Where places cannot share an event, the later ones are numbered. */
+		bool is_later_place = first < event_end;
+		event_end = first + length;
+		length = can_share ? length : 1;
 		AUTO_FREE char *name = text_copy(line->name);
 		for (int number = 1; is_taken(lines, first, line->group, name); number++) {
-			if (!may_rename)
+			if (!may_rename && !is_later_place)
 				return error_hint(
 					error_new("the event %s:%s exists already", line->group,
 						  name),
