@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "object/private_cache.h"
 
 /* /dev/stdout and /dev/fd/N lead to files that someone else has opened. */
 static bool is_written_in_place(const char *path)
@@ -30,6 +31,8 @@ struct error *recording_file_create(struct recording_file *file, const char *pat
 		file->path = "standard output";
 		if (isatty(STDOUT_FILENO))
 			return error_usage("a recording is binary: send -o - to a pipe or a file");
+		/* Who sends a recording elsewhere may have no room here, or a flash to spare. */
+		private_cache_stop_storing();
 		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	} else if (is_written_in_place(path)) {
 		file->fd = open(path, O_WRONLY | O_CLOEXEC);

@@ -14,18 +14,28 @@ static bool is_needed(const struct trace_plan *plan, const struct syscall *call)
 	       (plan->has_details && call && descriptor_effect_of(call) != KEEPS_FDS);
 }
 
+/* The kernel's filter sees only a number, and arm64 runs armv7 programs, which have their own. */
+static bool is_number_needed(const struct trace_plan *plan, const struct syscall_abi *native,
+			     const struct syscall_abi *narrow, int number)
+{
+	return is_needed(plan, native->by_number[number]) ||
+	       (narrow->by_number[number] && is_needed(plan, narrow->by_number[number]));
+}
+
 /* Runs of numbers, so that a long list stays within the kernel's limit on a filter's length. */
 static void write_number_filter(struct output *filter, const struct trace_plan *plan,
 				const struct syscall_abi *abi)
 {
+	struct syscall_abi narrow;
+	syscall_abi_init(&narrow, arch_of_host() == &arch_arm64 ? &arch_armv7 : NULL, sizeof(u32));
 	/* The exit of a sigreturn has the number -1, and ARM's own calls are far above the rest. */
 	output_format(filter, "(id < 0 || id >= %d", SYSCALL_DIRECT_NUMBERS);
 	for (int first = 0; first < SYSCALL_DIRECT_NUMBERS; first++) {
-		if (!is_needed(plan, abi->by_number[first]))
+		if (!is_number_needed(plan, abi, &narrow, first))
 			continue;
 		int last = first;
 		while (last + 1 < SYSCALL_DIRECT_NUMBERS &&
-		       is_needed(plan, abi->by_number[last + 1]))
+		       is_number_needed(plan, abi, &narrow, last + 1))
 			last++;
 		if (last == first)
 			output_format(filter, " || id == %d", first);

@@ -1,12 +1,20 @@
 #include "object/private_cache.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+
+static atomic_bool is_read_only;
+
+void private_cache_stop_storing(void)
+{
+	is_read_only = true;
+}
 
 static bool is_own(int fd, mode_t forbidden)
 {
@@ -23,7 +31,8 @@ static int open_under(const char *parent_path, const char *name, mode_t forbidde
 	AUTO_CLOSE int parent = open(parent_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (!is_own(parent, S_IWOTH))
 		return -1;
-	mkdirat(parent, name, 0700);
+	if (!is_read_only)
+		mkdirat(parent, name, 0700);
 	int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (is_own(folder, forbidden))
 		return folder;
@@ -74,7 +83,7 @@ static bool fits_file_limit(const struct bytes *parts, size_t count)
 void private_cache_store(const char *name, const struct bytes *parts, size_t count)
 {
 	AUTO_CLOSE int folder = open_folder();
-	if (folder < 0 || !fits_file_limit(parts, count))
+	if (folder < 0 || is_read_only || !fits_file_limit(parts, count))
 		return;
 	AUTO_FREE char *draft = text_format("%s.%d", name, (int)gettid());
 	AUTO_CLOSE int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -123,6 +123,8 @@ static struct error *place_in_file(struct binary *binary, const struct site *sit
 				elf_section_named(binary->file, ".gopclntab")))
 		return error_new("a return probe would crash %s: Go moves its stacks",
 				 binary->path);
+	if (line->is_return && binary->arch == &arch_armv7)
+		warning("a return probe crashes the program if Thumb code calls '%s'", site->name);
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "os/cgroup.h"
 #include "os/event_parse.h"
@@ -117,7 +118,14 @@ struct error *check_breakpoint(struct finding *finding)
 	AUTO_METER struct meter meter = { 0 };
 	AUTO_FREE char *event = text_format("mem:%p/4:w:u", (void *)&watched);
 	watched = 0; /* a first write would fault, and be tried again */
-	TRY(unavailable(finding, meter_open_named(&meter, event)));
+	struct error *error = meter_open_named(&meter, event);
+	/* A 32-bit ARM kernel answers so where it cannot step over a write or tell it from a read.
+	 */
+	if (error && error->code == EINVAL && arch_of_host() == &arch_armv7) {
+		error_destroy(error);
+		error = error_new("the kernel cannot count writes on this processor");
+	}
+	TRY(unavailable(finding, error));
 	return count_exactly(finding, &meter, write_watched, "writes");
 }
 

@@ -13,7 +13,7 @@
 #define REAL_CALL __attribute__((noipa))
 #endif
 
-/* The kernel cannot probe Thumb code. */
+/* The kernel cannot probe Thumb code, nor go back to it from a return probe. */
 #ifdef __thumb__
 #define PROBED __attribute__((target("arm")))
 #else
@@ -62,7 +62,7 @@ REAL_CALL PROBED void workload_step(int number)
 	KEEP_FRAME();
 }
 
-void workload_calls(void)
+PROBED REAL_CALL void workload_calls(void)
 {
 	for (int i = 0; i < WORKLOAD_CALLS; i++)
 		workload_step(i);
