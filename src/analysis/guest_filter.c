@@ -1,5 +1,7 @@
 #include "analysis/guest_filter.h"
 
+#include "profile/copier.h"
+
 static void name_frame(const struct guest_filter *filter, struct profile *profile, size_t index)
 {
 	struct frame *frame = &profile->frames.items[index];
@@ -59,7 +61,19 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 static struct error *tick(struct sink *sink, struct profile *profile)
 {
 	struct sink *next = named(sink, profile)->next;
-	return next->tick ? next->tick(next, profile) : NULL;
+	struct error *error = next->tick ? next->tick(next, profile) : NULL;
+	sink->is_done = next->is_done;
+	sink->wants_renewal = next->wants_renewal;
+	next->wants_renewal = false;
+	return error;
+}
+
+/* Frames that are copied keep their names, and naming them again does no harm. */
+static struct error *renew(struct sink *sink, struct profile_copier *copier)
+{
+	struct guest_filter *filter = CONTAINER_OF(sink, struct guest_filter, sink);
+	filter->frames_seen = 0;
+	return filter->next->renewed(filter->next, copier);
 }
 
 struct error *guest_filter_init(struct guest_filter *filter, const struct guest_options *options,
@@ -69,6 +83,7 @@ struct error *guest_filter_init(struct guest_filter *filter, const struct guest_
 	filter->sink.samples = take_samples;
 	filter->sink.task_event = take_task_event;
 	filter->sink.tick = tick;
+	filter->sink.renewed = next->renewed ? renew : NULL;
 	if (!options->kallsyms)
 		return NULL;
 	filter->sink.needs_names = true;

@@ -3,6 +3,7 @@
 #include "cmd/reading.h"
 #include "cmd/record_preset.h"
 #include "cmd/refresher.h"
+#include "cmd/top.h"
 #include "os/sampler_events.h"
 #include "view/sample_sheet.h"
 
@@ -15,8 +16,8 @@ struct settings {
 	struct reading_options reading;
 	struct guest_options guest;
 	struct sample_sheet_style style;
-	u64 interval;
-	bool is_stdio;
+	u64 interval, iterations;
+	bool is_stdio, is_tui;
 };
 
 /* A clock takes no notice of these bits; the filter does that part. */
@@ -105,12 +106,32 @@ static void draw(struct refresher *refresher, struct profile *profile)
 	grouping_deinit(&top->samples->groups);
 }
 
+static struct error *browse_top(struct settings *settings, struct invocation *call)
+{
+	struct top_settings top = { settings->record.recording,
+				    &settings->guest,
+				    .columns.sort = settings->style.keys,
+				    .delay =
+					    settings->interval ? settings->interval : NS_PER_SECOND,
+				    .iterations = settings->iterations,
+				    .most_rows = settings->style.most_rows,
+				    .is_tui = true };
+	return top_run(&top, call);
+}
+
 static struct error *run_top(struct invocation *call)
 {
 	struct settings *settings = call->settings;
 	TRY(sample_sheet_check(&settings->style));
 	settings->record.recording.sampler.call_graph = CALL_GRAPH_NONE;
 	TRY(prepare_recording(call));
+	bool browses;
+	TRY(browsing_choose(settings->is_tui, settings->is_stdio || settings->style.is_json,
+			    &browses));
+	if (browses)
+		return browse_top(settings, call);
+	if (!settings->style.most_rows)
+		settings->style.most_rows = TOP_ROWS;
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
 	CLEANUP(sample_groups_deinit) struct sample_groups samples;
@@ -119,6 +140,7 @@ static struct error *run_top(struct invocation *call)
 		{ .next = &samples.sink,
 		  .out = call->out,
 		  .interval = settings->interval,
+		  .iterations = settings->iterations,
 		  .draw = draw },
 		&settings->style,
 		&samples,
@@ -149,13 +171,16 @@ static const struct option table_options[] = {
 	{ 's', "sort", "KEYS", option_text, FIELD(style.keys),
 	  "break down by these: comm, pid, tid, dso, symbol, srcline (default comm,dso,symbol)" },
 	{ 'E', "entries", "N", option_unsigned, FIELD(style.most_rows), "only the first N rows" },
-	{ 0, "stdio", NULL, option_flag, FIELD(is_stdio), "print text (the default)" },
+	{ 0, "stdio", NULL, option_flag, FIELD(is_stdio), "print text" },
 	{ 0, "json", NULL, option_flag, FIELD(style.is_json), "print JSON" },
 	{ 0 },
 };
 
 static const struct option top_options[] = {
 	{ 'd', "delay", "SECONDS", option_seconds, FIELD(interval), "between tables (default 1)" },
+	{ 0, "iterations", "N", option_unsigned, FIELD(iterations), "stop after this many" },
+	{ 0, "tui", NULL, option_flag, FIELD(is_tui),
+	  "open top's browser (the default on a terminal)" },
 	{ 'e', "event", "EVENTS", option_texts, FIELD(record.recording.events), "what to sample" },
 	{ 'F', "freq", "HZ", option_unsigned, FIELD(record.recording.sampler.frequency),
 	  "samples a second" },
@@ -184,8 +209,7 @@ static const struct option_group top_groups[] = {
 	{ 0 },
 };
 
-static const struct settings report_defaults = { .style.keys = DEFAULT_KEYS };
-static const struct settings top_defaults = { .style = { DEFAULT_KEYS, .most_rows = TOP_ROWS } };
+static const struct settings defaults = { .style.keys = DEFAULT_KEYS };
 
 static const struct command kvm = {
 	.name = "kvm",
@@ -212,19 +236,19 @@ static const struct command report = {
 	.examples = "sear kvm report --host --guest --guestkallsyms guest.kallsyms",
 	.syntax = { report_groups, "-v --verbose " REFUSED_NAMING },
 	.settings_size = sizeof(struct settings),
-	.defaults = &report_defaults,
+	.defaults = &defaults,
 	.run = run_report,
 };
 REGISTER_COMMAND(report);
 
 static const struct command top = {
 	.name = "kvm top",
-	.summary = "the same table, each second",
+	.summary = "the same, live",
 	.usage = "[OPTIONS] [--] COMMAND...\n[OPTIONS] -p PID | -a [-- sleep N]",
 	.examples = "sear kvm top --guestkallsyms guest.kallsyms -p 1234",
 	.syntax = { top_groups, "-v --verbose " REFUSED_NAMING, .stops_at_word = true },
 	.settings_size = sizeof(struct settings),
-	.defaults = &top_defaults,
+	.defaults = &defaults,
 	.run = run_top,
 };
 REGISTER_COMMAND(top);

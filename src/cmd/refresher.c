@@ -26,6 +26,9 @@ static struct error *pass_task_event(struct sink *sink, struct profile *profile,
 
 struct error *refresher_draw(struct refresher *refresher, struct profile *profile)
 {
+	if (refresher->sink.is_done)
+		return NULL;
+	refresher->sink.is_done = ++refresher->drawn == refresher->iterations;
 	refresher->next_time = clock_now() + refresher->interval;
 	output_text(refresher->out, isatty(refresher->out->fd) ? CLEAR_SCREEN : "");
 	refresher->draw(refresher, profile);

@@ -1,6 +1,7 @@
 /* The settings of `sear top`, and what its files share. */
 #pragma once
 
+#include "analysis/guest_filter.h"
 #include "analysis/window.h"
 #include "cmd/browsing.h"
 #include "cmd/recording.h"
@@ -8,6 +9,7 @@
 
 struct top_settings {
 	struct recording_options recording;
+	const struct guest_options *guests; /* for `kvm top`; else NULL */
 	struct filter_options filter;
 	struct column_options columns; /* `children` follows from the choice below */
 	struct annotation_options annotation;

@@ -313,8 +313,12 @@ struct error *top_run(struct top_settings *settings, struct invocation *call)
 	struct recording_hooks hooks = { start, .finished = finish, .context = &top,
 					 .stdout_to_stderr = settings->is_json,
 					 .hides_progress = true };
+	CLEANUP(guest_filter_deinit) struct guest_filter sides = { 0 };
+	if (settings->guests)
+		TRY(guest_filter_init(&sides, settings->guests, &top.sink));
 	/* A command gets neither the keys nor the screen. */
 	if (browses && call->word_count)
 		streams_hush(&top.hushed, STDIN_FILENO);
-	return recording_run(&settings->recording, call, &hooks, &top.profile, &top.sink);
+	return recording_run(&settings->recording, call, &hooks, &top.profile,
+			     settings->guests ? &sides.sink : &top.sink);
 }
