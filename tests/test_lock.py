@@ -1,5 +1,7 @@
 """sear lock, on a mutex that is held for a known time and on the kernel's locks."""
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -90,3 +92,12 @@ def test_the_totals_of_perfs_recording_are_perfs(build):
 ])
 def test_wrong_usage(words, message):
     assert message in sear("lock", *words, status=2).stderr
+
+
+def test_a_locks_name_outlives_the_program(build):
+    need_root()
+    shutil.copy(build("known_locks.c", "-g"), "program")
+    sear("lock", "record", "./program")
+    before = sear("lock", "report").stdout
+    Path("program").unlink()
+    assert sear("lock", "report").stdout == before and "ledger_lock" in before

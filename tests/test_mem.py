@@ -36,13 +36,19 @@ def test_page_faults_by_variable_mapping_and_address(build, without_hardware, fl
     assert [address - addresses[0] for address in addresses[:300]] == list(range(0, 1228800, 4096))
 
 
-def test_another_build_names_no_variable(build, without_hardware):
+@pytest.mark.parametrize("output, symbol, samples", [("own.sear", "big_table", 300),
+                                                     ("-", "", 500)])
+def test_variables_outlive_the_program_and_another_build_names_none(build, without_hardware,
+                                                                    output, symbol, samples):
+    """A pipe has none of sear's own names."""
     shutil.copy(build("known_memory.c"), "program")
-    sear("mem", "record", "./program")
+    Path("piped.data").write_bytes(sear("mem", "record", "-o", output, "./program",
+                                        text=False).stdout)
     Path("program").unlink()
     shutil.copy(build("known_memory.c", "-O0"), "program")
-    rows = entries("--symbols", "touch", "--sort", "symbol_daddr")
-    assert only(rows, symbol_daddr="", samples=500)
+    rows = entries("-i", output.replace("-", "piped.data"), "--sort", "symbol_daddr")
+    assert max(row["samples"] for row in rows if row["symbol_daddr"] == symbol) >= samples
+    assert ("big_table" in str(rows)) == bool(symbol)
 
 
 def test_loads_by_level_latency_and_tlb():

@@ -1,5 +1,8 @@
 #include "analysis/data_map.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
 #include "base/text.h"
 #include "model/space.h"
 #include "object/demangle.h"
@@ -11,6 +14,8 @@ struct data_image {
 	bool is_loaded;
 	struct found_file binary, debug;
 	struct symbol_table variables;
+	struct symbol_table recorded; /* the profile's own, which need no file */
+	bool has_unsorted;
 	struct pointer_map shown_names; /* by the mangled name's address */
 };
 
@@ -37,6 +42,7 @@ static void destroy_image(struct data_image *image)
 		free(entry->value);
 	pointer_map_deinit(&image->shown_names);
 	symbol_table_deinit(&image->variables);
+	symbol_table_deinit(&image->recorded);
 	elf_file_destroy(image->binary.file);
 	elf_file_destroy(image->debug.file);
 	free(image->binary.path);
@@ -52,6 +58,7 @@ void data_map_deinit(struct data_map *map)
 	vector_each(image, &map->images)
 		destroy_image(*image);
 	vector_deinit(&map->images);
+	map->variables_seen = 0;
 }
 
 static struct data_process *find_process(const struct data_map *map, s32 pid)
@@ -71,16 +78,22 @@ static struct data_process *start_process(struct data_map *map, s32 pid,
 	return *pointer_map_insert(&map->processes, (u32)pid, NULL) = process;
 }
 
+static struct data_image *image_at(struct data_map *map, u32 id)
+{
+	struct data_image **image = vector_at(&map->images, id);
+	if (!*image) {
+		*image = NEW(struct data_image);
+		(*image)->image.id = id;
+	}
+	return *image;
+}
+
 static void note_mapping(struct data_map *map, const struct profile *profile, s32 pid,
 			 const struct task_event *event)
 {
-	struct data_image **image = vector_at(&map->images, event->image);
-	if (!*image) {
-		*image = NEW(struct data_image);
-		(*image)->image.id = event->image;
-	}
 	struct mapping mapping = { event->start, event->start + event->size,
-				   event->start - event->offset, &(*image)->image };
+				   event->start - event->offset,
+				   &image_at(map, event->image)->image };
 	if (mapping.end <= mapping.start)
 		return;
 	struct data_process *process = find_process(map, pid);
@@ -119,11 +132,15 @@ static void add_variables(struct symbol_table *table, const struct elf_file *fil
 	}
 }
 
-static void load(const struct data_map *map, const struct profile *profile,
+static void load(const struct data_map *map, const struct profile *profile, s32 pid,
 		 struct data_image *image)
 {
 	const struct profile_image *recorded = &profile->images.items[image->image.id];
-	const struct search_scope scope = { .root = -1, .symfs = map->symfs };
+	AUTO_FREE char *root_path = text_format("/proc/%d/root", pid);
+	AUTO_CLOSE int root = profile->origin == ORIGIN_LIVE ?
+				      open(root_path, O_PATH | O_DIRECTORY | O_CLOEXEC) :
+				      -1;
+	const struct search_scope scope = { root, map->symfs, root >= 0 };
 	const char *path = profile_text(profile, recorded->path);
 	image->is_loaded = true;
 	image->binary = find_binary(&scope, path, &recorded->build_id);
@@ -146,25 +163,58 @@ static const char *shown_name(struct data_image *image, const char *mangled)
 	return *name;
 }
 
-static bool find_variable(const struct data_map *map, const struct profile *profile,
+static const struct symbol *find_recorded(struct data_map *map, const struct profile *profile,
+					  struct data_image *image, u64 start)
+{
+	/* Those of a live profile came from the files that are open here. */
+	for (; profile->origin != ORIGIN_LIVE && map->variables_seen < profile->variables.count;
+	     map->variables_seen++) {
+		const struct variable *variable = &profile->variables.items[map->variables_seen];
+		struct data_image *owner = image_at(map, variable->image);
+		vector_push(&owner->recorded.symbols,
+			    (struct symbol){ variable->start, profile_text(profile, variable->name),
+					     variable->size });
+		owner->has_unsorted = true;
+	}
+	if (image->has_unsorted) {
+		symbol_table_finish(&image->recorded);
+		image->has_unsorted = false;
+	}
+	return symbol_table_find(&image->recorded, start);
+}
+
+static bool find_variable(struct data_map *map, const struct profile *profile, s32 pid,
 			  const struct mapping *code, u64 address, struct data_place *place)
 {
 	struct data_image *image = CONTAINER_OF(code->image, struct data_image, image);
+	const char *object = profile_text(profile, profile->images.items[image->image.id].name);
+	u64 distance = address - code->bias;
+	const struct symbol *recorded = find_recorded(map, profile, image, distance);
+	if (recorded) {
+		*place = (struct data_place){
+			object,		 recorded->name,  distance - recorded->start,
+			image->image.id, recorded->start, recorded->size
+		};
+		return true;
+	}
 	if (!image->is_loaded)
-		load(map, profile, image);
+		load(map, profile, pid, image);
 	if (!image->binary.file)
 		return false;
 	vector_each(segment, &image->binary.file->segments) {
 		if (segment->type != PT_LOAD || !(segment->flags & PF_X))
 			continue;
-		u64 linked = address - code->bias - segment->offset + segment->address;
+		u64 linked = distance - segment->offset + segment->address;
 		const struct symbol *symbol = symbol_table_find(&image->variables, linked);
 		if (!symbol)
 			return false;
-		*place = (struct data_place){
-			profile_text(profile, profile->images.items[image->image.id].name),
-			shown_name(image, symbol->name), linked - symbol->start, image->image.id
-		};
+		u64 offset = linked - symbol->start;
+		*place = (struct data_place){ object,
+					      shown_name(image, symbol->name),
+					      offset,
+					      image->image.id,
+					      distance - offset,
+					      symbol->size };
 		return true;
 	}
 	return false;
@@ -190,7 +240,8 @@ static const char *object_name(struct data_map *map, const struct profile *profi
 struct data_place data_map_find(struct data_map *map, const struct profile *profile, u32 thread,
 				u64 address)
 {
-	const struct data_process *process = find_process(map, profile->threads.items[thread].pid);
+	s32 pid = profile->threads.items[thread].pid;
+	const struct data_process *process = find_process(map, pid);
 	const struct mapping *mapping = process ? space_find(process->all, address) : NULL;
 	struct data_place place = { object_name(map, profile, mapping, address),
 				    .image = mapping ? mapping->image->id : 0 };
@@ -202,8 +253,8 @@ struct data_place data_map_find(struct data_map *map, const struct profile *prof
 	size_t next = 0;
 	while (next < count && code[next].start <= address)
 		next++;
-	if (!(next && find_variable(map, profile, &code[next - 1], address, &place)) &&
+	if (!(next && find_variable(map, profile, pid, &code[next - 1], address, &place)) &&
 	    next < count && mapping)
-		find_variable(map, profile, &code[next], address, &place);
+		find_variable(map, profile, pid, &code[next], address, &place);
 	return place;
 }

@@ -5,9 +5,12 @@
 
 struct data_place {
 	const char *object; /* "libc.so.6", "[heap]", "anon", "[kernel]" or "[unknown]" */
-	const char *symbol; /* NULL if there is none, or its file cannot be had */
+	const char *symbol; /* NULL if there is none, or it was not recorded and its file cannot be
+			       had */
 	u64 offset; /* in the symbol */
 	u32 image; /* of the mapping, or of the symbol's file; 0 for none */
+	u64 start; /* of the symbol, as in struct variable */
+	u32 size;
 };
 
 /* Only `symfs` may be set. */
@@ -16,6 +19,7 @@ struct data_map {
 	struct pointer_map processes; /* by pid */
 	VECTOR(struct data_image *) images; /* by the profile's id */
 	u64 kernel_start;
+	size_t variables_seen; /* of the profile's */
 };
 
 void data_map_deinit(struct data_map *map);

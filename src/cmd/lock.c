@@ -60,7 +60,8 @@ static struct error *add_events(void *context, event_list *events)
 
 static const struct record_preset *preset_for(struct recording_options *recording)
 {
-	static const struct record_preset preset = { "lock record", .defaults_to_machine = true };
+	static const struct record_preset preset = { "lock record", .defaults_to_machine = true,
+						     .names_variables = true };
 	recording->add_events = add_events;
 	recording->add_events_context = &recording->sampler;
 	return &preset;

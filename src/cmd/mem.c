@@ -79,9 +79,9 @@ static struct error *run_record(struct invocation *call)
 	recording->add_events_context = settings;
 	if (!recording->sampler.call_graph)
 		recording->sampler.call_graph = CALL_GRAPH_NONE;
-	return record_preset_run(
-		&(struct record_preset){ "mem record", .defaults_to_machine = true },
-		&settings->record, call);
+	return record_preset_run(&(struct record_preset){ "mem record", .defaults_to_machine = true,
+							  .names_variables = true },
+				 &settings->record, call);
 }
 
 static struct error *check_events(const struct profile *profile, const struct settings *settings)

@@ -1,5 +1,6 @@
 #include "cmd/record_preset.h"
 
+#include "analysis/variable_keeper.h"
 #include "base/text.h"
 #include "os/tracefs.h"
 #include "profile/code_store.h"
@@ -71,8 +72,9 @@ struct error *record_preset_apply(const struct record_preset *preset,
 	return NULL;
 }
 
-static struct error *record_into(struct destination *destination, struct recording_options *options,
-				 struct invocation *call, bool takes_samples)
+static struct error *record_into(struct destination *destination,
+				 const struct record_preset *preset,
+				 struct recording_options *options, struct invocation *call)
 {
 	const struct recording_hooks hooks = destination_hooks(destination);
 	CLEANUP(profile_deinit) struct profile profile;
@@ -80,10 +82,15 @@ static struct error *record_into(struct destination *destination, struct recordi
 	CLEANUP(code_store_deinit) struct code_store code = { 0 };
 	profile.code = destination->keeps_code ? &code : NULL;
 	destination->is_quiet = options->quiet;
-	TRY(recording_run(options, call, &hooks, &profile, destination_sink(destination)));
+	CLEANUP(variable_keeper_deinit) struct variable_keeper keeper;
+	variable_keeper_init(&keeper, destination_sink(destination));
+	bool names_variables =
+		preset->names_variables || options->sampler.more_sample_type & PERF_SAMPLE_ADDR;
+	TRY(recording_run(options, call, &hooks, &profile,
+			  names_variables ? &keeper.sink : keeper.next));
 	if (options->quiet)
 		return NULL;
-	if (takes_samples)
+	if (!preset->events || !*preset->events || !text_equal(*preset->events, "dummy"))
 		recording_print_verdict(&profile);
 	destination_announce(destination);
 	return NULL;
@@ -95,7 +102,5 @@ struct error *record_preset_run(const struct record_preset *preset,
 	TRY(record_preset_apply(preset, &settings->recording, call));
 	CLEANUP(destination_deinit) struct destination destination;
 	TRY(destination_init(&destination, &settings->destination));
-	bool takes_samples =
-		!preset->events || !*preset->events || !text_equal(*preset->events, "dummy");
-	return record_into(&destination, &settings->recording, call, takes_samples);
+	return record_into(&destination, preset, &settings->recording, call);
 }

@@ -35,6 +35,7 @@ struct record_preset {
 	const char *const *events; /* as -e takes them; they come before the user's own */
 	const char *const *optional_tracepoints; /* left out where the kernel lacks them */
 	bool defaults_to_machine; /* else a missing target is an error */
+	bool names_variables; /* as any recording does that was asked for data addresses */
 };
 
 /* Adds the preset's events and settles the target, for a command that calls recording_run(). */

@@ -27,6 +27,7 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->stacks);
 	vector_deinit(&profile->threads);
 	vector_deinit(&profile->containers);
+	vector_deinit(&profile->variables);
 	facts_deinit(&profile->facts);
 	vector_deinit(&profile->totals);
 	vector_deinit(&profile->stack_samples);

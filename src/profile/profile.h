@@ -71,6 +71,13 @@ struct container {
 	u32 id, name; /* strings */
 };
 
+/* One that a sample's data address lay in. */
+struct variable {
+	u64 start; /* less the address at which the mapping of its image's code has offset 0 */
+	u32 size;
+	u32 image, name;
+};
+
 /* Beside each event. */
 struct event_totals {
 	u64 samples, weight, lost;
@@ -98,6 +105,7 @@ struct profile {
 	VECTOR(struct stack) stacks;
 	VECTOR(struct thread) threads;
 	VECTOR(struct container) containers;
+	VECTOR(struct variable) variables;
 	fact_list facts;
 	enum profile_origin origin; /* of the input being read */
 	struct code_store *code; /* NULL, or its owner's: see code_store.h */

@@ -21,7 +21,7 @@ struct names_writer {
 	struct id_map identities, processes;
 	u32 last_function_name;
 	bool has_series;
-	size_t strings, facts, events, containers, threads, functions, frames, stacks;
+	size_t strings, facts, events, containers, threads, functions, frames, stacks, variables;
 	VECTOR(struct profile_image) images; /* as written, since their later fields change */
 	struct names_history history; /* indexed by the profile's ids */
 };

@@ -103,6 +103,17 @@ static void read_container(struct names_reader *reader, struct cursor *column)
 		    profile_add_container(reader->profile, id, take_string(reader, column)));
 }
 
+static void read_variable(struct names_reader *reader, struct cursor *column)
+{
+	struct variable variable;
+	variable.image = mapped_id(&reader->images, cursor_uleb(column), column);
+	variable.name = mapped_id(&reader->strings, cursor_uleb(column), column);
+	variable.start = cursor_zigzag(column);
+	variable.size = cursor_uleb(column);
+	if (!column->failed)
+		vector_push(&reader->profile->variables, variable);
+}
+
 static void read_series(struct names_reader *reader, struct cursor *column)
 {
 	struct profile *profile = reader->profile;
@@ -256,6 +267,8 @@ bool names_read(struct names_reader *reader, struct cursor columns[NAMES_COLUMN_
 	for (size_t i = 0; i < ARRAY_SIZE(read_row); i++)
 		while (cursor_left(&columns[i]))
 			read_row[i](reader, &columns[i]);
+	while (cursor_left(&columns[NAMES_VARIABLES]))
+		read_variable(reader, &columns[NAMES_VARIABLES]);
 	vector_resize(&reader->history.functions, reader->functions.count);
 	while (cursor_left(&columns[NAMES_FRAME_SHAPES]))
 		read_frame(reader, columns);

@@ -44,7 +44,7 @@ void names_writer_renew(struct names_writer *writer, const struct profile_copier
 	bases->functions += old->functions.count - 1;
 	bases->frames += old->frames.count - 1;
 	bases->stacks += old->stacks.count - 1;
-	writer->strings = writer->containers = writer->threads = 0;
+	writer->strings = writer->containers = writer->threads = writer->variables = 0;
 	writer->functions = writer->frames = writer->stacks = writer->images.count = 0;
 	/* Row 0 is the same in both, and so its history goes on. */
 	writer->history.functions.count = writer->history.callees.count = 1;
@@ -178,6 +178,18 @@ static void write_series(struct names_writer *writer, const struct profile *prof
 	output_uleb(column, profile->continued_threads);
 }
 
+static void write_variables(struct names_writer *writer, const struct profile *profile,
+			    struct output *column)
+{
+	for (; writer->variables < profile->variables.count; writer->variables++) {
+		const struct variable *variable = &profile->variables.items[writer->variables];
+		output_uleb(column, id_in_file(writer->bases.images, variable->image));
+		output_uleb(column, id_in_file(writer->bases.strings, variable->name));
+		output_zigzag(column, (s64)variable->start);
+		output_uleb(column, variable->size);
+	}
+}
+
 void names_write(struct names_writer *writer, const struct profile *profile,
 		 struct output columns[NAMES_COLUMN_COUNT])
 {
@@ -190,6 +202,7 @@ void names_write(struct names_writer *writer, const struct profile *profile,
 	write_series(writer, profile, &columns[NAMES_SERIES]);
 	write_events(writer, profile, &columns[NAMES_EVENTS]);
 	write_images(writer, profile, &columns[NAMES_IMAGES]);
+	write_variables(writer, profile, &columns[NAMES_VARIABLES]);
 	EACH_NEW_ROW(id, writer->containers, profile->containers) {
 		output_uleb(&columns[NAMES_CONTAINERS],
 			    id_in_file(writer->bases.strings, profile->containers.items[id].id));
