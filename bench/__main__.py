@@ -12,11 +12,15 @@ import time
 from pathlib import Path
 
 from bench import cases
-from bench.harness import CASES, Failed, Row, Unavailable
+from bench.harness import CASES, ROOT, Failed, Row, Unavailable
+
+FIGURES = ROOT / "docs" / "performance.md"
 
 
-def print_cells(*cells: str) -> None:
-    print("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |", flush=True)
+def print_cells(*cells: str) -> str:
+    line = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
+    print(line, end="", flush=True)
+    return line
 
 
 def print_heading() -> None:
@@ -27,21 +31,31 @@ def print_heading() -> None:
     print_cells(*["---"] * 7)
 
 
-def print_row(name: str, row: Row) -> None:
+def print_row(name: str, row: Row) -> str:
     bounds = [f"{word} {bound:g}{row.unit}"
               for word, bound in [("at least", row.at_least), ("at most", row.at_most)]
               if bound is not None]
     result = "" if not bounds else "met" if row.is_met() else "**missed**"
     figure = f"{row.figure:.2f}" if row.figure < 100 else f"{row.figure:,.0f}"
-    print_cells(name, row.what, row.sear, row.peer, figure + row.unit, ", ".join(bounds), result)
+    return print_cells(name, row.what, row.sear, row.peer, figure + row.unit, ", ".join(bounds),
+                       result)
 
 
-def run_case(name: str) -> bool:
+def publish(name: str, lines: list[str]) -> None:
+    text, found = re.subn(rf"(^\| {re.escape(name)} \|.*\n)+", lambda _: "".join(lines),
+                          FIGURES.read_text(), count=1, flags=re.M)
+    if not found:
+        print(f"{name}: {FIGURES.name} has no row of this case to replace", file=sys.stderr)
+    FIGURES.write_text(text)
+
+
+def run_case(name: str, publishes: bool) -> bool:
     """False if it broke. A missed target is a result."""
     try:
         with tempfile.TemporaryDirectory(prefix="sear-bench-") as folder, contextlib.chdir(folder):
-            for row in CASES[name]():
-                print_row(name, row)
+            lines = [print_row(name, row) for row in CASES[name]()]
+        if publishes:
+            publish(name, lines)
     except Unavailable as lack:
         print_cells(name, f"needs {lack}", "", "", "", "", "not run")
     except (Failed, subprocess.SubprocessError) as failure:
@@ -57,6 +71,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="a case, or how its name begins")
     parser.add_argument("--list", action="store_true", help="name the cases")
+    parser.add_argument("--publish", action="store_true",
+                        help="replace the cases' rows in docs/performance.md")
     options = parser.parse_args()
     for start in options.names:
         if not any(name.startswith(start) for name in CASES):
@@ -67,7 +83,7 @@ def main() -> int:
         return 0
     began = time.monotonic()
     print_heading()
-    broken = [name for name in chosen if not run_case(name)]
+    broken = [name for name in chosen if not run_case(name, options.publish)]
     print(f"\nThis run took {time.monotonic() - began:.0f} s.")
     return 1 if broken else 0
 

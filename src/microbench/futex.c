@@ -258,11 +258,16 @@ static struct error *wake_in_parallel(struct setup *setup, struct worker *wakers
 {
 	AUTO_CREW struct crew waking = { 0 };
 	AUTO_CREW struct crew waiters = { .is_pinned = true };
+	TRY(block_waiters(setup, &waiters));
+	/* Started last, as in perf: the scheduler treats a new thread unlike one that has slept. */
 	for (u64 i = 0; i < waker_count; i++) {
 		wakers[i].setup = setup;
-		TRY(crew_add(&waking, wake_share, &wakers[i]));
+		struct error *error = crew_add(&waking, wake_share, &wakers[i]);
+		if (error) {
+			move_waiters(setup, &waiters, &setup->word, FUTEX_WAKE, setup->threads);
+			return error;
+		}
 	}
-	TRY(block_waiters(setup, &waiters));
 	crew_release(&waking);
 	TRY(crew_join(&waking));
 	return crew_join(&waiters);
