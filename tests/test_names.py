@@ -243,3 +243,11 @@ class TestDamagedFiles:
         os.mkfifo("fifo")
         record_file("fifo", symbols(program)["outer"][:1], layout=program)
         assert read_stacks(timeout=20) == [UNKNOWN]
+
+
+@pytest.mark.parametrize("path", ["/bin/busybox", "/lib/x86_64-linux-gnu/libstdc++.so.6"])
+def test_totals_by_function_agree_with_the_name_of_each_address(path):
+    need(Path(path).exists(), path)
+    record_file(path, sections(path)[".text"][:400_000:23])
+    sear("export", "-i", "perf.data", "-o", "each.sear")
+    assert folded("perf.data") == folded("each.sear") and len(folded("perf.data")) > 100

@@ -9,6 +9,7 @@ static struct error *export_folded(const struct export_settings *settings, struc
 		return error_usage("--stackcollapse names frames its own way: leave out --mark");
 	CLEANUP(tally_deinit) struct tally tally;
 	tally_init(&tally);
+	tally.sink.ignores_addresses = !settings->as_stackcollapse;
 	TRY(reading_run(&settings->reading, profile, &tally.sink));
 	u32 event = reading_choose_event(profile, &tally);
 	if (settings->as_stackcollapse)

@@ -42,7 +42,7 @@ static void input_init(struct input *input, const struct settings *settings)
 {
 	profile_init(&input->profile);
 	tally_init(&input->tally);
-	input->tally.sink.merges_stray_callers = true;
+	input->tally.sink.merges_stray_callers = input->tally.sink.ignores_addresses = true;
 	collector_init(&input->collector);
 	input->collector.hides_inlined = settings->reading.input.naming.no_inline;
 	input->sink = writes_page(settings) ? &input->collector.sink : &input->tally.sink;

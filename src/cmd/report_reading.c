@@ -62,6 +62,7 @@ struct error *report_read(struct report *report, const struct report_settings *s
 		.sample_filters = settings->reading.filter,
 		.sink = { .samples = take_samples,
 			  .merges_stray_callers = true,
+			  .ignores_addresses = !settings->browses,
 			  .ignores_stacks = !settings->browses && settings->children == CHOICE_NO &&
 					    settings->graph.shape == GRAPH_NONE },
 	};

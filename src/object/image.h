@@ -149,6 +149,13 @@ enum image_trouble {
 void image_resolve(struct image *image, const u64 *offsets, size_t count,
 		   void (*take)(void *context, size_t index, const struct resolution *resolution),
 		   void *context);
+/* Offsets or addresses; the end is left out. */
+struct stretch {
+	u64 start, end;
+};
+
+/* Offsets around this one that are named as it is. Empty where lines may tell them apart. */
+struct stretch image_alike_around(struct image *image, u64 offset);
 /* Meaningful after image_resolve(). */
 enum image_trouble image_trouble(struct image *image);
 

@@ -42,7 +42,7 @@ struct image_state {
 	struct lazy_section debug_frame_bytes;
 	struct frame_table *debug_frame;
 	struct symbol_table symbols, stubs;
-	bool has_all_symbols;
+	bool has_all_symbols, has_lines;
 	struct elf_file *mini_debug;
 	u8 *mini_debug_bytes;
 	struct kernel_source *kernel; /* NULL unless a kallsyms names this image */

@@ -91,6 +91,8 @@ void image_load_symbols(struct image_state *state)
 	image_load(state, PART_DEBUG_FILE);
 	if (!state->file)
 		return;
+	state->has_lines =
+		state->tables.go || elf_has_dwarf(state->file) || elf_has_dwarf(state->debug.file);
 	state->has_all_symbols = add_table(state, state->debug.file, SHT_SYMTAB) ||
 				 add_table(state, state->file, SHT_SYMTAB);
 	if (!state->has_all_symbols) {
@@ -144,6 +146,31 @@ struct function image_function_at(struct image_state *state, u64 address)
 	if (symbol && !symbol->is_unsized)
 		return function_of(symbol);
 	return function_without_size(state, symbol, address);
+}
+
+struct stretch image_alike_around(struct image *image, u64 offset)
+{
+	struct image_state *state = state_of(image);
+	u64 address, first_address;
+	if (image->kind != IMAGE_ELF || !image_address_at(image, offset, &address))
+		return (struct stretch){ 0 };
+	image_load(state, PART_SYMBOLS);
+	if (state->has_lines || plt_holds(state->file, address))
+		return (struct stretch){ 0 };
+	const struct symbol *symbol = symbol_table_find(&state->symbols, address);
+	/* A label's function depends on the unwind entry that each address is in. */
+	if (symbol && symbol->is_unsized)
+		return (struct stretch){ 0 };
+	struct function function =
+		symbol ? function_of(symbol) : function_without_size(state, NULL, address);
+	struct stretch alike;
+	symbol_table_alike(&state->symbols, address, &alike.start, &alike.end);
+	alike.start = MAX(alike.start, function.start) + (offset - address);
+	alike.end = MIN(alike.end, function.start + function.size) + (offset - address);
+	if (!function.size || !image_address_at(image, alike.start, &first_address) ||
+	    first_address - alike.start != address - offset)
+		return (struct stretch){ 0 };
+	return alike;
 }
 
 void image_load_stubs(struct image_state *state)

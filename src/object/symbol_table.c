@@ -87,3 +87,18 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, u64 add
 	}
 	return best;
 }
+
+void symbol_table_alike(const struct symbol_table *table, u64 address, u64 *start, u64 *end)
+{
+	const struct symbol *symbols = table->symbols.items;
+	size_t after = count_leading(at, table->symbols.count, symbols[at].start <= address);
+	*start = after ? symbols[after - 1].start : 0;
+	*end = after < table->symbols.count ? symbols[after].start : UINT64_MAX;
+	for (size_t i = after; i-- && table->reaches[i] > *start && after - i < MOST_OVERLAPS;) {
+		u64 symbol_end = symbols[i].start + symbols[i].size;
+		if (symbol_end > address)
+			*end = MIN(*end, symbol_end);
+		else
+			*start = MAX(*start, symbol_end);
+	}
+}

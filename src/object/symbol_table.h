@@ -31,5 +31,7 @@ void symbol_table_finish(struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
 /* The innermost symbol that holds the address, under the best of its aliases; or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 address);
+/* The addresses around this one that the very same symbols hold. */
+void symbol_table_alike(const struct symbol_table *table, u64 address, u64 *start, u64 *end);
 /* Whether a person would know the function by `a` sooner than by `b`. */
 bool symbol_is_better(const struct symbol *a, const struct symbol *b);

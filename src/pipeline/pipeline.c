@@ -16,6 +16,7 @@
 #include "object/image_body.h"
 #include "object/image_release.h"
 #include "pipeline/interner.h"
+#include "pipeline/leaf_merger.h"
 #include "pipeline/sweeper.h"
 #include "profile/code_store.h"
 #include "runtime/runtimes.h"
@@ -214,15 +215,23 @@ static void *run_worker(void *argument)
 		.ignores_stacks = pipeline->sink->ignores_stacks,
 		.merges_stray_callers = pipeline->sink->merges_stray_callers,
 	};
+	/* Live input is slow enough without, and its images' ids are reused. */
+	AUTO_FREE struct leaf_merger *merger =
+		pipeline->sink->ignores_addresses && !pipeline->source->is_live ?
+			leaf_merger_create(pipeline->images) :
+			NULL;
 	unsigned generation = 0;
 	for (struct batch *batch = NULL; (batch = take_work(pipeline, batch));) {
 		/* This empties its caches, which go by the images' ids. */
 		if (batch->image_generation != generation)
 			unwinder_deinit(&unwinder);
 		generation = batch->image_generation;
-		if (!pipeline->is_cancelled)
-			batch_unwind(batch, &unwinder, &pipeline->source->events,
-				     pipeline->code_fields.items);
+		if (pipeline->is_cancelled)
+			continue;
+		batch_unwind(batch, &unwinder, &pipeline->source->events,
+			     pipeline->code_fields.items);
+		if (merger)
+			leaf_merger_run(merger, batch);
 	}
 	unwinder_deinit(&unwinder);
 	return NULL;

@@ -79,6 +79,8 @@ struct sink {
 	/* Callers in no mapping, which broken frame pointers give by the thousand, are one frame.
 	 */
 	bool merges_stray_callers;
+	/* Only functions and lines matter: a sampled address may give way to one named alike. */
+	bool ignores_addresses;
 	/* Set by the sink to end the reading early, without an error. */
 	bool is_done;
 	/*
