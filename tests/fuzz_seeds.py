@@ -1,5 +1,6 @@
 """The inputs from which each fuzz target starts. tests/fuzz/*.c say how an input is laid out."""
 import ctypes
+import re
 import shutil
 import struct
 import sys
@@ -13,7 +14,7 @@ from sear_file import take_uleb
 from support import PROGRAMS, ROOT, run, sear
 
 PART_MARK = b"\xfe\xed"
-VIEW_COUNT = 34
+VIEW_COUNT = 35
 MAKERS = {}
 
 
@@ -146,9 +147,8 @@ def converted():
     recordings = [(ROOT / "tests" / "fixtures" / "version-1.sear").read_bytes()]
     for data in handmade_perf_data():
         Path("in.data").write_bytes(data)
-        sear("export", "-i", "in.data", "-o", "out.data")
-        exported = Path("out.data").read_bytes()
-        recordings.append(exported[exported.index(b"SEAR\r\n"):])
+        sear("export", "-i", "in.data", "-o", "out.sear")
+        recordings.append(Path("out.sear").read_bytes())
     return for_each_view(map(unframed, recordings))
 
 
@@ -164,12 +164,10 @@ def texts():
         "a;b 1 2\r\na;größe 3 4\r\n".encode("utf-16")])
 
 
-def with_stack(program):
-    """Every word of the stack is an address in the code, which is loaded at 0x10000."""
-    is_wide = program[4] == 2
-    entry = 0x10000 + struct.unpack_from("<I", program, 24)[0]
-    words = [entry + 20 + 4 * (i % 8) for i in range(24)]
-    return struct.pack("<24Q" if is_wide else "<24I", *words) + PART_MARK + program
+def with_stack(program, return_address=0x110):
+    """Every word of the stack is that address of the file, which is loaded at 0x10000."""
+    word = struct.pack("<Q" if program[4] == 2 else "<I", 0x10000 + return_address)
+    return word * 24 + PART_MARK + program
 
 
 def linked(compiler, *flags):
@@ -184,18 +182,24 @@ def without_section_headers(program):
     return program[:40] + bytes(8) + program[48:60] + bytes(4) + program[64:]
 
 
+def walkable(prefix, *flags):
+    """Its stack holds the address after its last call, in which bit 0 says Thumb."""
+    program = linked(prefix + "g++", *flags)
+    code = run(prefix + "objdump", "-d", "program").stdout
+    address = int(re.findall(r"\t(?:call|blx?)\s.*\n *(\w+):", code)[-1], 16)
+    return with_stack(program, address + ("-mthumb" in flags))
+
+
 @seeds_of("unwind_tables")
 def unwind_tables():
     untabled = ["-fno-exceptions", "-fno-asynchronous-unwind-tables"]
-    programs = [linked("g++", "-s"), linked("g++", "-s", *untabled),
-                linked("g++", "-g1", *untabled)]
-    programs.append(without_section_headers(programs[0]))
-    for cross, flags in [("aarch64-linux-gnu-g++", ["-mbranch-protection=standard"]),
-                         ("arm-linux-gnueabihf-g++", ["-marm"]),
-                         ("arm-linux-gnueabihf-g++", ["-mthumb"])]:
-        if shutil.which(cross):
-            programs += [linked(cross, *flags), linked(cross, *flags, *untabled)]
-    return map(with_stack, programs)
+    yield with_stack(without_section_headers(linked("g++", "-s")))
+    yield walkable("", "-g1", *untabled)
+    for prefix, flag in [("", "-s"), ("aarch64-linux-gnu-", "-mbranch-protection=standard"),
+                         ("arm-linux-gnueabihf-", "-marm"), ("arm-linux-gnueabihf-", "-mthumb")]:
+        if shutil.which(prefix + "g++"):
+            yield walkable(prefix, flag)
+            yield walkable(prefix, flag, *untabled)
 
 
 @seeds_of("debug_info")
@@ -274,6 +278,37 @@ def event_texts():
         "ecpu-clock/freq=99,call-graph=dwarf,stack-size=64/", "ede*:t?ck",
         "edemo:tick if count > 3 && (count != 7)", "jany_call,u", "Lf@a.c:3+4",
         "pg:n=f@a.c+4 x y=a->b:u32 $retval", "pa.c;x = *", "p%sdt_a:b", "pf%return"]]
+
+
+PRINT_FORMATS = [
+    '%d %-8s %#010lx %pS", REC->n, REC->s, REC->p, (void *)REC->p',
+    '%s %u %d", __get_str(d), REC->n > 3 ? 1 : REC->s[1], (REC->n << 2) / 3',
+    '%s %s", __print_flags(REC->n, "|", { 1, "A" }, { 4, "B" }), '
+    '__print_symbolic(REC->p & 0xff, { 16, "C" })',
+    '%s %s", __print_hex(__get_dynamic_array(d), __get_dynamic_array_len(d)), '
+    '__print_array(REC->s, 2, 2)',
+    '%pI4 %.*s %s", REC->s, 2, REC->s, REC->n ? "yes" : ""',
+]
+
+
+@seeds_of("tracepoint")
+def tracepoints():
+    head = ("name: tick\nID: 7\nformat:\n"
+            "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+            "\tfield:int n;\toffset:4;\tsize:4;\tsigned:1;\n"
+            "\tfield:unsigned long p;\toffset:8;\tsize:8;\tsigned:0;\n"
+            "\tfield:char s[4];\toffset:16;\tsize:4;\tsigned:0;\n"
+            "\tfield:__data_loc char[] d;\toffset:20;\tsize:4;\tsigned:0;\n\n"
+            'print fmt: "printed ')
+    raw = struct.pack("<IiQ4sHH4s", 7, 5, 0xffffffff81000010, b"abc", 24, 4, b"def")
+    return [PART_MARK.join([(head + rest + "\n").encode(), raw, b"\xff" * 28, raw[:9]])
+            for rest in PRINT_FORMATS]
+
+
+@seeds_of("kallsyms")
+def kallsyms():
+    return [b"ffffffff81000000 T _text\nffffffff81000000 t start\r\nffffffff81000040 D data\n"
+            b"ffffffffc0100000 t interrupt\t[card]\nffffffffc0100020 W weak\t[card]"]
 
 
 @seeds_of("hotspot")

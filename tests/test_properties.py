@@ -63,8 +63,7 @@ def test_text_reads_back_from_all_that_is_written(samples):
     listed, stacks = script(path, FIELDS + ",sym,dso").stdout, sear("export", "-i", path).stdout
     assert listed.count("cpu-clock") == len(samples)
     sear("export", "-i", path, "-o", "copy.data")
-    exported = Path("copy.data").read_bytes()
-    Path("copy.sear").write_bytes(exported[exported.index(b"SEAR\r\n"):])
+    sear("export", "-i", path, "-o", "copy.sear")
     Path("copy.txt").write_text(listed)
     for copy in ["copy.data", "copy.sear", "copy.txt"]:
         assert script(copy, FIELDS + ",sym,dso").stdout == listed

@@ -12,12 +12,20 @@
 #include "fuzz.h"
 #include "os/event_parse.h"
 #include "os/tracefs.h"
+#include "os/vendor_events.h"
 #include "probe/spec.h"
 
 #define DEVICES "sysfs/bus/event_source/devices/"
 
 STAND_IN(tracepoints_match);
 STAND_IN(tracepoint_add);
+STAND_IN(vendor_events_list);
+
+/* Looking for the nearest of thousands of names would take most of the time. */
+struct error *fake_vendor_events_list(vendor_event_list *events)
+{
+	return NULL;
+}
 
 struct error *fake_tracepoints_match(const char *system, const char *name, text_vector *names)
 {

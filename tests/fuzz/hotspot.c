@@ -116,8 +116,9 @@ static bool read_jvm(struct bytes bytes)
 		parts[i] = fuzz_take_part(&input);
 	struct image_set *images = image_set_create(&naming);
 	image_set_keep_bodies(images);
-	struct runtime *runtime =
-		hotspot_runtime_create(&(struct runtime_context){ images, &naming, true });
+	static const _Atomic(u64) named_until = UINT64_MAX;
+	struct runtime *runtime = hotspot_runtime_create(
+		&(struct runtime_context){ images, &naming, true, .named_until = &named_until });
 	const struct record record = { RECORD_MAPPING, .pid = getpid(),
 				       .mapping = { .path = LIBRARY, .is_executable = true } };
 	const struct image_spec library = { IMAGE_ELF, LIBRARY, .live_key = parts, .fd = -1,

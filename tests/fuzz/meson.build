@@ -8,7 +8,7 @@ endforeach
 diverted = []
 foreach name : ['file_map', 'file_unmap', 'madvise', 'socket', 'connect', 'remote_gather',
                 'image_find_symbol', 'proc_inner_pid', 'tracepoints_match', 'tracepoint_add',
-                'kallsyms_of_running_kernel']
+                'vendor_events_list', 'kallsyms_of_running_kernel']
   diverted += '-Wl,--wrap=' + name
 endforeach
 common = {

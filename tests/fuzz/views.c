@@ -44,6 +44,7 @@ static const struct {
 	{ "kvm stat report", "" },
 	{ "script", "-F +addr,+brstack,+data_src,+weight" },
 	{ "inject", "-b -o injected.data" },
+	{ "export", "-o copy.sear" },
 };
 
 static struct error *run_command(const struct command *command, char **words, struct output *out)
