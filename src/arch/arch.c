@@ -1,6 +1,7 @@
 #include "arch/arch.h"
 
 #include <elf.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 
@@ -53,7 +54,16 @@ const struct arch *arch_of_host(void)
 #elif defined(__aarch64__)
 	return &arch_arm64;
 #elif defined(__arm__)
-	return &arch_armv7;
+	/* Many boards run 32-bit programs on a 64-bit kernel, which may call itself armv8l. */
+	struct utsname system;
+	static _Atomic(const struct arch *) known;
+	if (!known) {
+		bool is_wide =
+			uname(&system) == 0 && (text_starts_with(system.machine, "aarch64") ||
+						text_equal(system.machine, "armv8l"));
+		known = is_wide ? &arch_arm64 : &arch_armv7;
+	}
+	return known;
 #else
 #error "sear runs on x86-64, arm64 and armv7"
 #endif

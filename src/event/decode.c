@@ -135,16 +135,19 @@ static inline void take_user_state(struct cursor *cursor, const struct perf_even
 	}
 }
 
-static void take_last_fields(struct cursor *cursor, const struct perf_event_attr *attr,
-			     struct sample_extras *extras)
+/* Returns the registers at the interrupt, or NULL. */
+static const u8 *take_last_fields(struct cursor *cursor, const struct perf_event_attr *attr,
+				  struct sample_extras *extras)
 {
 	u64 type = attr->sample_type;
 	extras->weight = field(cursor, type, PERF_SAMPLE_WEIGHT_TYPE);
 	extras->data_source = field(cursor, type, PERF_SAMPLE_DATA_SRC);
 	field(cursor, type, PERF_SAMPLE_TRANSACTION);
+	const u8 *registers = NULL;
 	if (field(cursor, type, PERF_SAMPLE_REGS_INTR) != PERF_SAMPLE_REGS_ABI_NONE)
-		cursor_take_array(cursor, count_bits(attr->sample_regs_intr), 8);
+		registers = cursor_take_array(cursor, count_bits(attr->sample_regs_intr), 8);
 	extras->physical_address = field(cursor, type, PERF_SAMPLE_PHYS_ADDR);
+	return registers;
 }
 
 static inline void take_sample(struct cursor *cursor, const struct perf_event_attr *attr,
@@ -177,14 +180,30 @@ static inline void take_sample(struct cursor *cursor, const struct perf_event_at
 	take_user_state(cursor, attr, sample);
 }
 
-void decode_details(const struct perf_event_attr *attr, struct bytes raw,
-		    struct sample_extras *extras)
+static const u8 *take_whole_sample(const struct perf_event_attr *attr, struct bytes raw,
+				   struct sample_extras *extras)
 {
 	struct cursor cursor = cursor_at(raw, sizeof(struct perf_event_header));
 	struct record record = { 0 };
 	*extras = (struct sample_extras){ 0 };
 	take_sample(&cursor, attr, &record, extras);
-	take_last_fields(&cursor, attr, extras);
+	return take_last_fields(&cursor, attr, extras);
+}
+
+void decode_details(const struct perf_event_attr *attr, struct bytes raw,
+		    struct sample_extras *extras)
+{
+	take_whole_sample(attr, raw, extras);
+}
+
+u64 decode_interrupted_register(const struct perf_event_attr *attr, struct bytes raw, u8 number)
+{
+	struct sample_extras extras;
+	u64 bit = UINT64_C(1) << number;
+	const u8 *registers =
+		attr->sample_regs_intr & bit ? take_whole_sample(attr, raw, &extras) : NULL;
+	size_t index = count_bits(attr->sample_regs_intr & (bit - 1));
+	return registers ? load_u64(registers + 8 * index) : 0;
 }
 
 /* The fields that end every other record. */

@@ -27,3 +27,5 @@ bool decode_record(const struct decoder *decoder, struct bytes raw, struct recor
 /* The rarer fields of a sample that decode_record() accepted. */
 void decode_details(const struct perf_event_attr *attr, struct bytes raw,
 		    struct sample_extras *extras);
+/* By its bit in sample_regs_intr; 0 if the sample lacks it. */
+u64 decode_interrupted_register(const struct perf_event_attr *attr, struct bytes raw, u8 number);

@@ -61,7 +61,7 @@ struct late_strings {
 struct late_strings *late_strings_create(void)
 {
 	struct late_strings *strings = NEW(struct late_strings);
-	syscall_abi_init(&strings->abi, arch_of_host(), sizeof(void *));
+	syscall_abi_init(&strings->abi, arch_of_host(), arch_of_host()->word_size);
 	pthread_mutex_init(&strings->lock, NULL);
 	return strings;
 }

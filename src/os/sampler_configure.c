@@ -12,6 +12,8 @@
 /* Off the round numbers, so that sampling does not march in step with timers. */
 #define DEFAULT_FREQUENCY 999
 #define DEFAULT_MACHINE_FREQUENCY 99
+#define LARGEST_FIXED_FIELDS 640
+#define LARGEST_TRACE_RECORD (8 * KIB)
 #define FIRING_TRIAL_PERIOD 100000
 #define FIRING_TRIAL_TIME (5 * NS_PER_MS)
 
@@ -109,6 +111,37 @@ static void limit_frequency(struct perf_event_attr *attr, bool *has_warned)
 	attr->sample_freq = most;
 }
 
+/* The most that a sample can hold besides its copy of the stack. */
+static u64 largest_sample_head(const struct perf_event_attr *attr)
+{
+	u64 frames = file_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+	return LARGEST_FIXED_FIELDS + 8 * frames +
+	       (attr->sample_type & PERF_SAMPLE_RAW ? LARGEST_TRACE_RECORD : 0);
+}
+
+/* On arm64 a leaf's caller is in the link register, and so in none of the kernel's chains. */
+static void sample_link_register(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	const u64 link = UINT64_C(1) << arch_arm64.perf_numbers[arch_arm64.link];
+	if (!attr->exclude_callchain_user) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = link;
+	}
+	/* A tracepoint is always in a function with a frame; a probe may be at its entry. */
+	bool is_tracepoint = event->format && !strstr(event->format, "__probe_ip");
+	if (attr->exclude_callchain_kernel || is_tracepoint ||
+	    attr->sample_type & (PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_READ))
+		return;
+	/* The kernel trims the copy to fit a record, forgetting that these registers follow it. */
+	u64 head = largest_sample_head(attr);
+	if (head > LARGEST_STACK_COPY / 4)
+		return;
+	attr->sample_stack_user = MIN(attr->sample_stack_user, LARGEST_STACK_COPY - head);
+	attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+	attr->sample_regs_intr = link;
+}
+
 static struct error *set_call_graph(struct event *event, struct sampler_options options)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -127,10 +160,6 @@ static struct error *set_call_graph(struct event *event, struct sampler_options 
 		if (!attr->sample_stack_user)
 			attr->sample_stack_user =
 				options.stack_copy ? options.stack_copy : LARGEST_STACK_COPY;
-	} else if (options.call_graph == CALL_GRAPH_FP && arch_of_host() == &arch_arm64) {
-		/* A leaf's caller is in no frame record. */
-		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user |= UINT64_C(1) << arch_arm64.perf_numbers[arch_arm64.link];
 	} else if (options.call_graph == CALL_GRAPH_LBR) {
 		if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 			return error_usage(
@@ -140,6 +169,8 @@ static struct error *set_call_graph(struct event *event, struct sampler_options 
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS;
 	}
+	if (arch_of_host() == &arch_arm64)
+		sample_link_register(event);
 	return NULL;
 }
 
@@ -176,6 +207,7 @@ static void share_samples(struct event *event, const struct event *leader)
 	attr->sample_type = leader->attr.sample_type;
 	attr->read_format = leader->attr.read_format;
 	attr->sample_regs_user = leader->attr.sample_regs_user;
+	attr->sample_regs_intr = leader->attr.sample_regs_intr;
 	attr->sample_stack_user = leader->attr.sample_stack_user;
 	attr->branch_sample_type = leader->attr.branch_sample_type;
 }

@@ -60,6 +60,19 @@ static struct rule mended(struct image *image, u64 offset, u64 function_start, s
 	return read.kind != RULE_NO_TABLES && differs ? read : tabled;
 }
 
+/* glibc's table for its lazy binder leaves out the two words that the PLT pushed. */
+static bool forgets_pushed_link(struct rule rule)
+{
+	return rule.kind == RULE_OFFSETS && rule.return_offset == 8;
+}
+
+static bool is_in_resolver(struct image *image, u64 offset)
+{
+	struct rule rule;
+	return rule_from_cfi(&arch_arm64, image, offset, &rule) && forgets_pushed_link(rule) &&
+	       !rule.cfa_offset;
+}
+
 static bool tabled_rule(struct image *image, u64 offset, u64 address, bool is_exact,
 			struct rule *rule)
 {
@@ -69,6 +82,16 @@ static bool tabled_rule(struct image *image, u64 offset, u64 address, bool is_ex
 		return false;
 	*rule = rule_from_row(&arch_arm64, &entry, &row);
 	u64 start = offset - (address - entry.start);
+	/* Entry code says that it has no caller only after its first instruction. */
+	if (address && address == image_tables(image)->entry && rule->kind == RULE_IN_LINK)
+		rule->kind = RULE_OUTERMOST;
+	if (is_exact && offset == start && is_in_resolver(image, offset + 4))
+		*rule = (struct rule){ 16, 0, 0, ARM64_SP, RULE_IN_LINK, true };
+	if (forgets_pushed_link(*rule)) {
+		rule->cfa_offset += 16;
+		rule->return_offset = -8;
+		rule->is_inferred = true;
+	}
 	if (is_exact && (rule->kind == RULE_OFFSETS || rule->kind == RULE_IN_LINK))
 		*rule = mended(image, offset, start, *rule);
 	rule->has_record = arm64_has_linked_frame(image, offset, start);
@@ -137,14 +160,4 @@ struct rule arm64_compute_rule(struct image *image, u64 offset, u64 address, boo
 	if (is_entry_code(image, offset, address))
 		return (struct rule){ .kind = RULE_OUTERMOST };
 	return inferred_rule(image, offset + !is_exact, is_exact);
-}
-
-bool arm64_caller_is_in_link(struct rule_cache *rules, struct image *image, u64 offset)
-{
-	struct rule rule = rule_find(rules, &arch_arm64, image, offset, true);
-	if (rule.kind == RULE_OFFSETS)
-		return arm64_is_about_to_link(image, offset);
-	if (rule.kind == RULE_OWN)
-		return rule.variant == ARM64_RULE_LINK_ALONE;
-	return rule.kind == RULE_IN_LINK && !(rule.fp_offset && rule.has_record);
 }

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "event/decode.h"
-#include "unwind/arm64_rule.h"
+#include "unwind/arm64_chain.h"
 
 enum chain_end { END_UNKNOWN, END_ORDINARY, END_MAIN, END_START };
 
@@ -125,8 +125,12 @@ static bool load_registers(const struct arch *kernel, const struct unwind_input 
 	u64 mask = input->attr->sample_regs_user;
 	walk->registers.known = 0;
 	for (unsigned i = 0; i < arch->register_count; i++) {
-		/* arm64 has a 32-bit program's r0 to r14 in x0 to x14, and its pc in its own. */
-		u64 bit = UINT64_C(1) << kernel->perf_numbers[i == arch->pc ? kernel->pc : i];
+		u64 bit = UINT64_C(1) << arch->perf_numbers[i];
+		/* arm64 has a 32-bit program's r0 to r14 in x0 to x14, and its pc apart. */
+		if (UNLIKELY(arch != kernel) && (i == arch->pc || i == arch->sp)) {
+			u8 apart = kernel->perf_numbers[i == arch->pc ? kernel->pc : kernel->sp];
+			bit = mask >> apart & 1 ? UINT64_C(1) << apart : bit;
+		}
 		size_t index = __builtin_popcountll(mask & (bit - 1));
 		u64 value = mask & bit ? load_u64(input->sample->registers + 8 * index) : 0;
 		walk->registers.values[i] = arch->word_size == 4 ? (u32)value : value;
@@ -135,17 +139,23 @@ static bool load_registers(const struct arch *kernel, const struct unwind_input 
 	return walk->registers.known >> arch->pc & walk->registers.known >> arch->sp & 1;
 }
 
-/* The chain of frame records lacks the caller of a function that has not linked one of its own. */
-static void add_caller_in_link(struct unwinder *unwinder, const struct unwind_input *input,
-			       struct walk *walk, u64 pc)
+/* After the first address of the chain's kernel part or user part, which is at `index`. */
+static void add_missing_caller(const struct unwind_input *input, struct walk *walk, u8 mode,
+			       size_t index)
 {
-	const struct mapping *mapping = space_find(input->space, pc);
-	load_registers(unwinder->arch, input, walk);
-	u64 link = walk_link(walk) & walk->code_mask;
-	if (!mapping_is_native(mapping) || !space_find(input->space, link - 1))
-		return;
-	if (arm64_caller_is_in_link(walk->rules, mapping->image, pc - mapping->bias))
-		add_address(walk, input, PERF_RECORD_MISC_USER, link, true);
+	const struct sample_record *sample = input->sample;
+	u64 pc = load_u64(sample->chain + 8 * index);
+	u64 caller = 0;
+	if (mode == PERF_RECORD_MISC_KERNEL && index + 1 < sample->chain_length) {
+		caller = arm64_missing_kernel_caller(input, pc,
+						     load_u64(sample->chain + 8 * (index + 1)));
+	} else if (mode == PERF_RECORD_MISC_USER && sample->registers &&
+		   walk->arch == &arch_arm64) {
+		load_registers(&arch_arm64, input, walk);
+		caller = arm64_missing_user_caller(walk, pc);
+	}
+	if (caller)
+		add_address(walk, input, mode, caller, true);
 }
 
 static void add_chain(struct unwinder *unwinder, const struct unwind_input *input,
@@ -176,9 +186,8 @@ static void add_chain(struct unwinder *unwinder, const struct unwind_input *inpu
 		if (is_return && unwinder->merges_stray_callers &&
 		    !vector_last(walk->frames)->image)
 			vector_last(walk->frames)->offset = 1;
-		if (UNLIKELY(sample->registers) && !is_return && mode == PERF_RECORD_MISC_USER &&
-		    walk->arch == &arch_arm64)
-			add_caller_in_link(unwinder, input, walk, address);
+		if (!is_return && unwinder->arch == &arch_arm64)
+			add_missing_caller(input, walk, mode, i);
 		is_return = true;
 	}
 	if (past_user && !chain_is_whole(unwinder, input, first_user, past_user))

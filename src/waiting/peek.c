@@ -133,7 +133,7 @@ bool peek_stack(struct peeker *peeker, bool with_kernel, struct record *record)
 		.registers = size ? data + sizeof head.chain : NULL,
 		.stack = data + sizeof head,
 		.stack_size = size,
-		.is_32_bit = arch->word_size == 4,
+		.is_32_bit = arch != &arch_x86_64 && (sp | pc) <= UINT32_MAX,
 		.stack_is_full = size > (size_t)(COPY_PAGES - 1) * SMALLEST_PAGE,
 	};
 	return true;

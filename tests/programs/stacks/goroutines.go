@@ -1,9 +1,14 @@
-// A frameless leaf under a goroutine and under main.
+// A frameless leaf under a goroutine and under main. The argument is how often each calls it.
 package main
 
-import "time"
+import (
+	"os"
+	"strconv"
+	"time"
+)
 
 var result uint64
+var rounds = 100
 
 //go:noinline
 func leaf(state uint64) uint64 {
@@ -15,7 +20,7 @@ func leaf(state uint64) uint64 {
 
 //go:noinline
 func middle() {
-	for i := 0; i < 100; i++ {
+	for i := 0; i < rounds; i++ {
 		result = leaf(result)
 	}
 }
@@ -26,6 +31,9 @@ func worker(done chan time.Time) {
 }
 
 func main() {
+	if len(os.Args) > 1 {
+		rounds, _ = strconv.Atoi(os.Args[1])
+	}
 	done := make(chan time.Time)
 	go worker(done)
 	<-done
