@@ -56,25 +56,30 @@ static inline bool thumb_is_wide(u16 first_half)
 	return first_half >= 0xe800;
 }
 
-static inline bool arm_writes(const struct arm_instruction *instruction, unsigned number)
+/* A bit for each register that it changes. A call's own are left out. */
+static inline u32 arm_written(const struct arm_instruction *instruction)
 {
-	if (instruction->written & ARM_BIT(number))
-		return true;
+	const u32 moved_base = instruction->writeback ? ARM_BIT(instruction->base) : 0;
 	switch (instruction->operation) {
 	case ARM_SET:
 	case ARM_SET_TOP:
 	case ARM_ADD:
 	case ARM_ADD_INDEX:
 	case ARM_LOAD_INDEXED:
-		return instruction->target == number;
+		return ARM_BIT(instruction->target);
 	case ARM_LOAD:
+		return instruction->written | instruction->list | moved_base;
 	case ARM_STORE:
-		return (instruction->writeback && instruction->base == number) ||
-		       (instruction->operation == ARM_LOAD && instruction->list & ARM_BIT(number));
+		return moved_base;
 	case ARM_BRANCH:
 	case ARM_TABLE_BRANCH:
-		return number == ARM_PC;
+		return ARM_BIT(ARM_PC);
 	default:
-		return false;
+		return instruction->written;
 	}
+}
+
+static inline bool arm_writes(const struct arm_instruction *instruction, unsigned number)
+{
+	return arm_written(instruction) & ARM_BIT(number);
 }

@@ -180,7 +180,9 @@ bool arm_code_enter(const struct arm_code *code, u32 address, u8 *it_state)
 		at += instruction.length;
 		if (arm_writes(&instruction, ARM_PC) || instruction.sets_flags)
 			is_halfway = false;
-		else if (instruction.condition < ARM_ALWAYS && arm_writes(&instruction, ARM_SP))
+		else if (instruction.condition < ARM_ALWAYS && instruction.base == ARM_SP &&
+			 (instruction.operation == ARM_LOAD || instruction.operation == ARM_ADD) &&
+			 arm_writes(&instruction, ARM_SP))
 			is_halfway = true;
 	}
 	return !is_halfway;

@@ -15,7 +15,8 @@
 #include "unwind/rule.h"
 
 #define LONGEST_ENTRY_CODE 64 /* instructions */
-#define LONGEST_VENEER 4
+#define LONGEST_JUMP 6
+#define SCRATCH_REGISTERS (ARM_CALL_CLOBBERS & ~ARM_BIT(ARM_LR))
 #define SYSTEM_CALL_EXIT 1
 
 static bool names_caller(const struct arm_state *state)
@@ -104,33 +105,85 @@ static bool leaves_by_tables(const struct arm_code *code, const struct arm_path 
 	       leaves_by_layout(&path->state, &layout, caller);
 }
 
-/* `first_call` gets the first path that made one, and has address 0 if none did. */
-static bool leaves_by_some_path(struct arm_search *search, struct arm_path *first_call,
+/* What the paths that did not return have shown. */
+struct findings {
+	struct arm_path first_call; /* its address is 0 if none was made */
+	bool has_frame; /* one of them changes a register that must have been saved */
+};
+
+static bool leaves_by_some_path(struct arm_search *search, struct findings *findings,
 				struct arm_state *caller)
 {
 	for (enum arm_stop stop; (stop = arm_search_next(search)) != ARM_NO_MORE_PATHS;) {
+		const struct arm_path *path = &search->path;
 		if (stop == ARM_AT_EXIT && leaves_at_exit(search, caller))
 			return true;
-		if (stop != ARM_AFTER_CALL)
+		if (stop == ARM_AT_EXIT) {
+			findings->has_frame |=
+				!has_restored_registers(&path->state) &&
+				arm_value_is_initial(path->state.registers[ARM_SP], ARM_SP);
 			continue;
-		if (!search->path.calls && leaves_by_tables(search->code, &search->path, caller))
+		}
+		if (!path->calls && leaves_by_tables(search->code, path, caller))
 			return true;
-		if (!first_call->address)
-			*first_call = search->path;
+		if (!findings->first_call.address)
+			findings->first_call = *path;
 		arm_search_pass_call(search);
 	}
 	return false;
 }
 
-/* Halfway through a veneer, ip holds its destination: going back makes that known. */
-static u32 start_of_veneer(const struct arm_code *code, u32 address)
+static bool leaves_by_prologue(const struct arm_code *code, const struct arm_path *path,
+			       enum arm_place place, struct arm_state *caller)
 {
-	for (unsigned count = 0; count < LONGEST_VENEER; count++) {
+	struct arm_layout layout;
+	return arm_layout_from_start(code, path->address, place, &layout) &&
+	       leaves_by_layout(&path->state, &layout, caller);
+}
+
+static bool leaves_after_call(const struct arm_code *code, u32 address, struct arm_state *caller)
+{
+	AUTO_ARM_SEARCH struct arm_search search;
+	arm_search_init(&search, code, address, 0);
+	arm_state_forget(&search.path.state, ARM_CALL_CLOBBERS);
+	struct findings findings = { search.path };
+	if (leaves_by_tables(code, &search.path, caller))
+		return true;
+	search.pending.count = 0;
+	arm_search_pass_call(&search);
+	return leaves_by_some_path(&search, &findings, caller) ||
+	       leaves_by_prologue(code, &findings.first_call, ARM_PLACE_AFTER_CALL, caller);
+}
+
+static bool leaves_from(const struct arm_code *code, u32 address, struct arm_state *caller)
+{
+	u8 it_state;
+	if (!arm_code_enter(code, address, &it_state))
+		return false;
+	AUTO_ARM_SEARCH struct arm_search search;
+	arm_search_init(&search, code, address, it_state);
+	const struct arm_path start = search.path;
+	struct findings findings = { 0 };
+	if (leaves_by_some_path(&search, &findings, caller))
+		return true;
+	if (findings.first_call.address &&
+	    leaves_by_prologue(code, &findings.first_call, ARM_PLACE_AFTER_CALL, caller))
+		return true;
+	return leaves_by_prologue(code, &start,
+				  findings.has_frame ? ARM_PLACE_IN_FRAME : ARM_PLACE_ANY, caller);
+}
+
+/*
+ * A veneer or a switch may be halfway through working out where to jump. The instructions before it
+ * tell where, and have the same frame as long as they change only scratch registers.
+ */
+static u32 back_over_scratch(const struct arm_code *code, u32 address)
+{
+	for (unsigned count = 0; count < LONGEST_JUMP; count++) {
 		u32 previous = arm_code_previous(code, address);
 		struct arm_instruction instruction = arm_code_decode(code, previous, &(u8){ 0 });
-		if (instruction.operation == ARM_LOAD ?
-			    instruction.list != ARM_BIT(ARM_IP) || instruction.base != ARM_PC :
-			    instruction.target != ARM_IP)
+		u32 written = arm_written(&instruction);
+		if (!written || written & ~SCRATCH_REGISTERS)
 			break;
 		address = previous;
 	}
@@ -140,31 +193,12 @@ static u32 start_of_veneer(const struct arm_code *code, u32 address)
 bool arm_find_caller(const struct arm_code *code, u32 address, bool is_exact,
 		     struct arm_state *caller)
 {
-	u8 it_state = 0;
-	if (is_exact && !arm_code_enter(code, address, &it_state))
-		return false;
-	AUTO_ARM_SEARCH struct arm_search search;
-	arm_search_init(&search, code,
-			is_exact && !it_state ? start_of_veneer(code, address) : address, it_state);
-	struct arm_path first_call = search.path;
-	if (is_exact) {
-		first_call.address = 0;
-	} else {
-		arm_state_forget(&search.path.state, ARM_CALL_CLOBBERS);
-		first_call = search.path;
-		if (leaves_by_tables(code, &first_call, caller))
-			return true;
-		search.pending.count = 0;
-		arm_search_pass_call(&search);
-	}
-	if (leaves_by_some_path(&search, &first_call, caller))
+	if (!is_exact)
+		return leaves_after_call(code, address, caller);
+	if (leaves_from(code, address, caller))
 		return true;
-	struct arm_layout layout;
-	if (first_call.address && arm_layout_from_start(code, first_call.address, false, &layout))
-		return leaves_by_layout(&first_call.state, &layout, caller);
-	arm_state_init(&first_call.state);
-	return is_exact && arm_layout_from_start(code, address, true, &layout) &&
-	       leaves_by_layout(&first_call.state, &layout, caller);
+	u32 earlier = back_over_scratch(code, address);
+	return earlier != address && leaves_from(code, earlier, caller);
 }
 
 /* It runs straight from the entry point, and saves no return address since it has none. */

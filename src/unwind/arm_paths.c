@@ -3,6 +3,7 @@
 #define MOST_INSTRUCTIONS 40000
 #define MOST_PENDING 1024
 #define MOST_CASES 512
+#define NEAR 32 /* from a jump to the code that it picks a place in */
 
 static void add_path(struct arm_search *search, const struct arm_path *path)
 {
@@ -81,10 +82,9 @@ static bool add_destinations(struct arm_search *search, u32 address)
 		add_cases(search, address + 3, count, 1U << jump->shift, address + 4);
 	} else if (jump->operation == ARM_TABLE_BRANCH) {
 		return false;
-	} else if (jump->operation == ARM_ADD_INDEX && jump->base == ARM_PC && jump->shift == 2 &&
-		   pc.kind == VALUE_UNKNOWN) {
+	} else if (pc.kind == VALUE_STEP && pc.offset - address < NEAR) {
 		for (u32 i = 0; i < count; i++)
-			add_path_once(search, address + 8 + 4 * i);
+			add_path_once(search, (pc.offset + (i << pc.base)) | (address & 1));
 	} else if (pc.kind == VALUE_CASE) {
 		add_cases(search, state->jump_table, state->case_count, 4, pc.offset);
 	} else if (pc.kind == VALUE_CONSTANT &&
@@ -94,14 +94,6 @@ static bool add_destinations(struct arm_search *search, u32 address)
 		return false;
 	}
 	return true;
-}
-
-static u32 written_by(const struct arm_instruction *instruction)
-{
-	u32 registers = 0;
-	for (unsigned i = 0; i < ARM_PC; i++)
-		registers |= (u32)arm_writes(instruction, i) << i;
-	return registers;
 }
 
 /*
@@ -131,7 +123,7 @@ static bool passes_condition(struct arm_search *search)
 	}
 	if (instruction->operation == ARM_CALL)
 		return true;
-	arm_state_forget(&path->state, written_by(instruction));
+	arm_state_forget(&path->state, arm_written(instruction));
 	path->conditions = instruction->sets_flags ? 0 : path->conditions;
 	return false;
 }

@@ -22,10 +22,11 @@ static s32 saved_at(const struct arm_state *state, unsigned number)
 }
 
 /* Where any path allocates on the stack, only the frame pointer is the same on all of them. */
-static unsigned choose_base(const struct arm_search *search, const struct arm_state *state)
+static unsigned choose_base(const struct arm_search *search, const struct arm_state *state,
+			    bool is_thumb)
 {
 	static const u8 numbers[] = { ARM_THUMB_FP, ARM_FP };
-	const bool prefers_r11 = !(search->goal & 1);
+	const bool prefers_r11 = !is_thumb;
 	for (unsigned i = 0; i < ARRAY_SIZE(numbers); i++) {
 		struct arm_value then = search->frame_pointers[i ^ prefers_r11];
 		struct arm_value now = state->registers[numbers[i ^ prefers_r11]];
@@ -49,25 +50,48 @@ static bool describe(const struct arm_state *state, unsigned base, struct arm_la
 	       !(layout->lost & ARM_BIT(ARM_LR));
 }
 
-static bool follow_from(const struct arm_code *code, u32 start, bool is_certain, u32 address,
-			bool is_exact, struct arm_layout *layout)
+struct attempt {
+	const struct arm_code *code;
+	u32 goal;
+	enum arm_place place;
+	bool has_symbol;
+	bool has_passed_function; /* a nearer start has saved lr, and did not lead to the goal */
+};
+
+static bool has_arrived(const struct attempt *attempt, const struct arm_path *path,
+			enum arm_stop stop)
+{
+	if (attempt->place == ARM_PLACE_AFTER_CALL)
+		return stop == ARM_AFTER_CALL && path->address == attempt->goal;
+	/* A leaf that follows a call which never returns would pass for the caller's code. */
+	return stop == ARM_AT_GOAL &&
+	       (attempt->has_symbol || attempt->place == ARM_PLACE_IN_FRAME || !path->calls ||
+		path->has_freed);
+}
+
+static bool follow_from(struct attempt *attempt, u32 start, struct arm_layout *layout)
 {
 	AUTO_ARM_SEARCH struct arm_search search;
-	arm_search_init(&search, code, start, 0);
-	search.goal = address;
+	arm_search_init(&search, attempt->code, start, 0);
+	search.goal = attempt->place == ARM_PLACE_AFTER_CALL ? 0 : attempt->goal;
+	/* An interpreter's handlers are reached by jumps to unknown places, and share one frame. */
+	const bool may_be_handler =
+		attempt->place != ARM_PLACE_ANY && !attempt->has_passed_function;
 	struct arm_state reached;
-	bool has_reached = false;
+	bool has_reached = false, has_jumped = false;
 	for (enum arm_stop stop; (stop = arm_search_next(&search)) != ARM_NO_MORE_PATHS;) {
 		const struct arm_path *path = &search.path;
-		/* A leaf that follows a call which never returns would pass for the caller's code.
-		 */
-		bool is_same_function = is_certain || !is_exact || !path->calls || path->has_freed;
-		if (!has_reached && path->address == address && is_same_function &&
-		    stop == (is_exact ? ARM_AT_GOAL : ARM_AFTER_CALL)) {
+		const bool has_saved_link = saved_at(&path->state, ARM_LR);
+		attempt->has_passed_function |= has_saved_link;
+		if (!has_reached && has_arrived(attempt, path, stop)) {
 			reached = path->state;
 			has_reached = true;
+		} else if (!has_reached && !has_jumped && may_be_handler && stop == ARM_AT_EXIT &&
+			   has_saved_link && search.last.base != ARM_LR) {
+			reached = path->state;
+			has_jumped = true;
 		}
-		if (stop == ARM_AFTER_CALL && saved_at(&path->state, ARM_LR))
+		if (stop == ARM_AFTER_CALL && has_saved_link)
 			arm_search_pass_call(&search);
 		/* What lies beyond may allocate on the stack, and loop back. */
 		if (stop == ARM_AT_GOAL && has_reached) {
@@ -75,8 +99,8 @@ static bool follow_from(const struct arm_code *code, u32 start, bool is_certain,
 			vector_push(&search.pending, *path);
 		}
 	}
-	search.goal = address;
-	return has_reached && describe(&reached, choose_base(&search, &reached), layout);
+	return (has_reached || has_jumped) &&
+	       describe(&reached, choose_base(&search, &reached, start & 1), layout);
 }
 
 static bool is_push(const struct arm_instruction *instruction)
@@ -114,13 +138,15 @@ static u32 start_before_push(const struct arm_code *code, u32 push)
 	return start;
 }
 
-bool arm_layout_from_start(const struct arm_code *code, u32 address, bool is_exact,
+bool arm_layout_from_start(const struct arm_code *code, u32 address, enum arm_place place,
 			   struct arm_layout *layout)
 {
-	u32 start = arm_image_function_start(code->image, (address & ~1U) - !is_exact);
-	if (start && follow_from(code, start, true, address, is_exact, layout))
-		return true;
-	const u32 reach = start ? address - start : MIN(address - code->start, FARTHEST_START);
+	u32 inside = (address & ~1U) - (place == ARM_PLACE_AFTER_CALL);
+	u32 start = arm_image_function_start(code->image, inside);
+	struct attempt attempt = { code, address, place, start != 0 };
+	if (start)
+		return follow_from(&attempt, start, layout);
+	const u32 reach = MIN(address - code->start, FARTHEST_START);
 	unsigned tried = 0;
 	for (u32 at = address; address - at <= reach && tried < MOST_STARTS;
 	     at = arm_code_previous(code, at)) {
@@ -129,10 +155,10 @@ bool arm_layout_from_start(const struct arm_code *code, u32 address, bool is_exa
 			continue;
 		tried++;
 		/* Unless lr is saved, this may be the second push of a prologue. */
-		if (follow_from(code, start_before_push(code, at), false, address, is_exact,
-				layout) &&
+		if (follow_from(&attempt, start_before_push(code, at), layout) &&
 		    (instruction.list & ARM_BIT(ARM_LR) || layout->saved_at[ARM_LR]))
 			return true;
+		attempt.has_passed_function |= instruction.list >> ARM_LR & 1;
 	}
 	return false;
 }

@@ -3,6 +3,11 @@
 
 #include "unwind/arm_state.h"
 
-/* `address` follows a call unless `is_exact`. */
-bool arm_layout_from_start(const struct arm_code *code, u32 address, bool is_exact,
+enum arm_place {
+	ARM_PLACE_ANY,
+	ARM_PLACE_IN_FRAME, /* known to be between a prologue and an epilogue */
+	ARM_PLACE_AFTER_CALL,
+};
+
+bool arm_layout_from_start(const struct arm_code *code, u32 address, enum arm_place place,
 			   struct arm_layout *layout);

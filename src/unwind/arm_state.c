@@ -111,6 +111,8 @@ static struct arm_value indexed_sum(const struct arm_state *state,
 	}
 	if (base.kind == VALUE_CONSTANT && !instruction->shift && !instruction->subtracts)
 		return arm_value_plus(index, base.offset);
+	if (base.kind == VALUE_CONSTANT && !instruction->subtracts)
+		return (struct arm_value){ VALUE_STEP, instruction->shift, base.offset };
 	return unknown;
 }
 

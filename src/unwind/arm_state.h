@@ -12,6 +12,8 @@ enum arm_value_kind {
 	VALUE_RELATIVE, /* what register `base` held, plus `offset` */
 	VALUE_LOADED, /* what the memory at such an address held */
 	VALUE_CONSTANT,
+	VALUE_STEP, /* `offset` plus some multiple of 1 << `base`, as in a jump into an unrolled
+		       loop */
 	VALUE_CASE, /* an entry of the state's jump table, plus `offset` */
 };
 
