@@ -58,7 +58,9 @@ void ring_close(struct ring *ring)
 
 void ring_begin(struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	/* A 32-bit kernel counts the head in a long, which wraps at 4 GB. No ring is that large. */
+	u32 head = __atomic_load_n((const u32 *)&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->head = ring->tail + (u32)(head - ring->tail);
 }
 
 struct bytes ring_next(struct ring *ring, u8 *scratch)

@@ -2,8 +2,11 @@
 
 #define LITERAL_REACH 4096
 #define LONGEST_CONDITIONAL_RUN 8
-#define MOST_WEIGHED_WORDS 16
+#define MOST_WEIGHED_WORDS 48
 #define ENOUGH_EVIDENCE 2
+#define AMPLE_EVIDENCE 12
+#define THUMB_BX_LR 0x4770
+#define THUMB_BX_PC 0x4778
 #define ARM_MOV_LR_PC 0x01a0e00f
 
 struct arm_code arm_code_around(struct image *image, u32 address)
@@ -82,6 +85,21 @@ static u32 literal_of(const u8 *at, u32 address)
 	return (word & 0x0e00ffbf) == 0x0a00ed9f ? base + 4 * (word >> 16 & 0xff) : 0;
 }
 
+bool arm_code_is_literal(const struct arm_code *code, u32 address)
+{
+	const u32 is_thumb = address & 1, data = address & ~3U, step = is_thumb ? 2 : 4;
+	const u32 offset = data - code->start;
+	if (offset > code->bytes.size || code->bytes.size - offset < 4)
+		return false;
+	for (u32 back = step; back <= MIN(offset, LITERAL_REACH); back += step) {
+		u32 at = data - back + is_thumb;
+		if (literal_of(code->bytes.data + offset - back, at) == data &&
+		    (!is_thumb || starts_thumb_instruction(code, at)))
+			return true;
+	}
+	return false;
+}
+
 bool arm_code_runs_into_data(const struct arm_code *code, u32 address)
 {
 	for (unsigned count = 0; count < 3; count++) {
@@ -89,35 +107,37 @@ bool arm_code_runs_into_data(const struct arm_code *code, u32 address)
 		if (next.operation == ARM_NOP || (address & 2 && !half_at(code, address)))
 			address += next.length;
 	}
-	const u32 is_thumb = address & 1, data = address - is_thumb, step = is_thumb ? 2 : 4;
-	const u32 offset = data - code->start;
-	if (data % 4 || offset > code->bytes.size || code->bytes.size - offset < 4)
-		return false;
-	for (u32 back = step; back <= MIN(offset, LITERAL_REACH); back += step)
-		if (literal_of(code->bytes.data + offset - back, address - back) == data &&
-		    (!is_thumb || starts_thumb_instruction(code, address - back)))
-			return true;
-	return false;
+	return !(address & 2) && arm_code_is_literal(code, address);
 }
 
-/* bx, b, or a load of the pc from the stack or through ip, all unconditional. */
+/* An unconditional bx, a short b, or a load or a sum into the pc. */
 static bool ends_arm_code(u32 word)
 {
 	return (word & 0xfffffff0) == 0xe12fff10 || word >> 16 == 0xeaff ||
-	       (word & 0xffff8000) == 0xe8bd8000 || word == 0xe49df004 || word >> 12 == 0xe5bcf;
+	       word >> 11 == 0xea000 << 1 || (word & 0xffffa010) == 0xe8bd8010 ||
+	       word == 0xe8bd8008 || word == 0xe8bd8800 || word == 0xe49df004 ||
+	       word >> 12 == 0xe5bcf || (word & 0xfff0f070) == 0xe080f000 ||
+	       (word & 0xfff0fff0) == 0xe790f100;
+}
+
+/* pop or bx. */
+static bool is_thumb_return(u16 half)
+{
+	return half >> 8 == 0xbd || (half & 0xff87) == 0x4700;
 }
 
 static bool ends_thumb_code(u32 word)
 {
-	return (word & 0xff00) == 0xbd00 || word >> 24 == 0xbd || (word & 0xff87) == 0x4700 ||
-	       (word >> 16 & 0xff87) == 0x4700 || (word & 0x8000ffff) == 0x8000e8bd;
+	return is_thumb_return(word) || is_thumb_return(word >> 16) ||
+	       (word & 0x8000ffff) == 0x8000e8bd;
 }
 
 static bool is_common_in_thumb(u16 half)
 {
 	u8 top = half >> 8;
 	return top == 0x46 || top == 0x44 || top == 0x68 || top == 0x60 || top == 0xbf ||
-	       top == 0xf8 || top == 0xf7 || top == 0xe9 || top == 0xd0 || top == 0xd1;
+	       top == 0xb0 || top == 0xf8 || top == 0xf7 || top == 0xe9 || top == 0xd0 ||
+	       top == 0xd1 || half == 0xe8bd;
 }
 
 /*
@@ -129,17 +149,23 @@ static int weigh_word(u32 word)
 	u32 top = word >> 24;
 	if ((word & 0x0ffffff0) == 0x012fff10 || word >> 12 == 0xe5bcf)
 		return 8;
-	if ((word & 0x0eff0000) == 0x0aff0000 && top < 0xf0)
-		return 4;
+	if ((u16)word == THUMB_BX_PC || (u16)word == THUMB_BX_LR)
+		return top == 0xe3 ? 0 : -8;
+	if (ends_arm_code(word) || ((word & 0x0eff0000) == 0x0aff0000 && top < 0xf0))
+		return 3;
+	if (top >= 0xe0 && top <= 0xe5 && !is_common_in_thumb(word))
+		return top == 0xe0 || top == 0xe4 ? 2 : 4;
 	if (top >= 0xe0 && top <= 0xe5)
-		return top == 0xe1 || top == 0xe2 || top == 0xe3 || top == 0xe5 ? 4 : 1;
-	if (is_common_in_thumb(word >> 16) && top != 0xe9)
+		return 1;
+	if (is_common_in_thumb(word >> 16) && top != 0xe9 && top != 0xe8)
 		return -3;
 	if (top >= 0xe6 && top <= 0xf4)
 		return is_common_in_thumb(word) || (word >> 12 & 15) == 15 ? -1 : 0;
-	if ((word & 0x0eff0000) == 0x0a000000)
+	if ((word & 0x0efff000) == 0x0a000000)
 		return 2;
-	return !word ? 0 : is_common_in_thumb(word) || ends_thumb_code(word) ? -3 : -1;
+	if (word + 0x20000 < 0x40000) /* a small number among the literals */
+		return is_common_in_thumb(word) ? -1 : 0;
+	return is_common_in_thumb(word) || ends_thumb_code(word) ? -3 : -1;
 }
 
 bool arm_code_find_mode(const struct arm_code *code, u32 *address)
@@ -151,14 +177,13 @@ bool arm_code_find_mode(const struct arm_code *code, u32 *address)
 	}
 	/* The next function may be in the other set, so only this stretch of code is weighed. */
 	int weight = 0;
-	for (u32 count = 0; count < MOST_WEIGHED_WORDS; count++) {
+	for (u32 count = 0; count < MOST_WEIGHED_WORDS && abs(weight) < AMPLE_EVIDENCE; count++) {
 		u32 word = word_at(code, *address + 4 * count);
 		weight += weigh_word(word);
 		if (ends_arm_code(word) || (ends_thumb_code(word) && weigh_word(word) < 0))
 			break;
 	}
-	for (u32 count = 1; count < MOST_WEIGHED_WORDS && abs(weight) < 4 * ENOUGH_EVIDENCE;
-	     count++) {
+	for (u32 count = 1; count < MOST_WEIGHED_WORDS && abs(weight) < AMPLE_EVIDENCE; count++) {
 		u32 word = word_at(code, *address - 4 * count);
 		if (ends_arm_code(word) || (ends_thumb_code(word) && weigh_word(word) < 0))
 			break;

@@ -24,7 +24,8 @@ static bool names_caller(const struct arm_state *state)
 	const struct arm_value sp = state->registers[ARM_SP], pc = state->registers[ARM_PC];
 	/* An APCS frame holds the caller's sp, under the return address. */
 	if (sp.kind == VALUE_LOADED)
-		return pc.kind == VALUE_LOADED && pc.base == sp.base && pc.offset == sp.offset + 4;
+		return (sp.base == ARM_FP || sp.base == ARM_SP) && pc.kind == VALUE_LOADED &&
+		       pc.base == sp.base && pc.offset == sp.offset + 4;
 	if (sp.kind != VALUE_RELATIVE || (sp.base == ARM_SP && (s32)sp.offset < 0))
 		return false;
 	if (pc.kind == VALUE_LOADED)
@@ -54,7 +55,9 @@ static bool leaves_at_exit(const struct arm_search *search, struct arm_state *ca
 {
 	*caller = search->path.state;
 	struct arm_value *pc = &caller->registers[ARM_PC];
-	bool is_return = arm_value_is_initial(*pc, ARM_LR) ||
+	/* Once lr has been saved, it may hold the address of a function to jump to. */
+	bool is_return = (arm_value_is_initial(*pc, ARM_LR) &&
+			  caller->registers[ARM_LR].kind != VALUE_LOADED) ||
 			 (search->last.operation == ARM_ADD && search->last.base == ARM_LR &&
 			  search->path.has_freed) ||
 			 (pc->kind == VALUE_LOADED && names_caller(caller));

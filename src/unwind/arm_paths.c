@@ -87,6 +87,7 @@ static bool add_destinations(struct arm_search *search, u32 address)
 			add_path_once(search, (pc.offset + (i << pc.base)) | (address & 1));
 	} else if (pc.kind == VALUE_CASE) {
 		add_cases(search, state->jump_table, state->case_count, 4, pc.offset);
+		return state->case_count > 1;
 	} else if (pc.kind == VALUE_CONSTANT &&
 		   pc.offset - search->code->start < search->code->bytes.size) {
 		add_path_once(search, pc.offset);

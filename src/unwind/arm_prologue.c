@@ -87,7 +87,8 @@ static bool follow_from(struct attempt *attempt, u32 start, struct arm_layout *l
 			reached = path->state;
 			has_reached = true;
 		} else if (!has_reached && !has_jumped && may_be_handler && stop == ARM_AT_EXIT &&
-			   has_saved_link && search.last.base != ARM_LR) {
+			   has_saved_link && search.last.base != ARM_LR &&
+			   search.last.base != ARM_SP && path->address - start < FARTHEST_START) {
 			reached = path->state;
 			has_jumped = true;
 		}
@@ -125,7 +126,7 @@ static u32 start_before_push(const struct arm_code *code, u32 push)
 	for (u32 count = 0, at = push; count < MOST_BEFORE_PUSH; count++) {
 		at = arm_code_previous(code, at);
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
-		if (makes_room_for_arguments(&instruction))
+		if (makes_room_for_arguments(&instruction) && !arm_code_is_literal(code, at))
 			start = at;
 		else if (arm_writes(&instruction, ARM_SP) || instruction.operation == ARM_CALL ||
 			 (arm_writes(&instruction, ARM_PC) && instruction.condition == ARM_ALWAYS))
@@ -148,10 +149,11 @@ bool arm_layout_from_start(const struct arm_code *code, u32 address, enum arm_pl
 		return follow_from(&attempt, start, layout);
 	const u32 reach = MIN(address - code->start, FARTHEST_START);
 	unsigned tried = 0;
-	for (u32 at = address; address - at <= reach && tried < MOST_STARTS;
-	     at = arm_code_previous(code, at)) {
+	for (u32 at = arm_code_previous(code, address);
+	     address - at <= reach && tried < MOST_STARTS; at = arm_code_previous(code, at)) {
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
-		if (!is_push(&instruction) || !(instruction.list & ~ARGUMENT_REGISTERS))
+		if (!is_push(&instruction) || !(instruction.list & ~ARGUMENT_REGISTERS) ||
+		    arm_code_is_literal(code, at))
 			continue;
 		tried++;
 		/* Unless lr is saved, this may be the second push of a prologue. */

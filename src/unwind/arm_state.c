@@ -122,6 +122,9 @@ static struct arm_value load_case(struct arm_state *state,
 	struct arm_value table = state->registers[instruction->base];
 	if (table.kind != VALUE_CONSTANT || instruction->shift != 2)
 		return unknown;
+	for (unsigned i = 0; i < ARM_PC; i++)
+		if (state->registers[i].kind == VALUE_CASE)
+			state->registers[i] = unknown;
 	state->jump_table = table.offset;
 	state->case_count = arm_state_case_count(state, instruction->index);
 	return (struct arm_value){ VALUE_CASE };
