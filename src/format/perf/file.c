@@ -5,12 +5,17 @@
 #include <unistd.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
 /* Bounds on reading ahead. Real recordings describe themselves within a few thousand records. */
 #define MOST_PRELUDE_RECORDS 200000
 #define MOST_PRELUDE_BYTES (64 * MIB)
+/* A 32-bit process needs the rest of its addresses for binaries and its own tables. */
+#define LARGEST_MAPPED (sizeof(void *) == 4 ? 512 * MIB : SIZE_MAX)
+#define LARGEST_HEAD (32 * MIB)
+#define LARGEST_END (512 * MIB)
 
 bool perf_file_recognise(struct bytes start)
 {
@@ -86,31 +91,93 @@ static void read_prelude(struct perf_file *file)
 	}
 }
 
+static struct error *read_span(struct perf_file *file, u64 offset, u64 size, struct bytes *bytes)
+{
+	const struct stream *stream = file->stream;
+	if (size > LARGEST_END)
+		return error_new("cannot read %s: it is too large to map, and has more than %zu MB "
+				 "besides its records",
+				 stream->name, LARGEST_END / MIB);
+	u8 *data = arena_allocate(&file->header.arena, size);
+	ssize_t count = pread(stream->fd, data, size, (off_t)offset);
+	if (count != (ssize_t)size)
+		return error_system(count < 0 ? errno : EIO, "cannot read %s", stream->name);
+	*bytes = (struct bytes){ data, size };
+	return NULL;
+}
+
+/* Everything but the records. */
+static struct error *read_ends(struct perf_file *file, struct file_ends *ends)
+{
+	struct cursor data = cursor_at(stream_peek(file->stream, sizeof(struct perf_file_header)),
+				       offsetof(struct perf_file_header, data));
+	u64 start = header_u64(&file->header, &data);
+	u64 size = header_u64(&file->header, &data);
+	start = MIN(MAX(start, sizeof(struct perf_file_header)), ends->size);
+	u64 end = size && size <= ends->size - start ? start + size : ends->size;
+	TRY(read_span(file, 0, MIN(start, LARGEST_HEAD), &ends->head));
+	return read_span(file, end, ends->size - end, &ends->tail);
+}
+
+static struct error *stream_records(struct perf_file *file)
+{
+	struct stream *stream = file->stream;
+	const struct perf_section data = file->header.data;
+	if (lseek(stream->fd, (off_t)data.offset, SEEK_SET) < 0)
+		return error_system(errno, "cannot read %s", stream->name);
+	stream_consume(stream, stream_peek(stream, 0).size);
+	stream->position = data.offset;
+	file->reader.stream = data.size ? stream : NULL;
+	file->reader.stream_end = data.offset + data.size;
+	return NULL;
+}
+
+/* A file that finds no room among the process's addresses is read piece by piece instead. */
+static struct error *map_if_possible(struct perf_file *file, u64 *size)
+{
+	struct stat status;
+	if (fstat(file->stream->fd, &status) < 0)
+		return error_system(errno, "cannot read %s", file->stream->name);
+	*size = status.st_size;
+	if (*size < LARGEST_MAPPED)
+		error_destroy(file_map(file->stream->fd, file->stream->name, &file->contents));
+	return NULL;
+}
+
 static struct error *find_records(struct perf_file *file)
 {
 	struct stream *stream = file->stream;
 	struct perf_header *header = &file->header;
+	struct file_ends ends = { 0 };
 	file->reader = (struct record_reader){ .name = stream->name,
 					       .is_swapped = header->is_swapped,
 					       .bytes = cursor_over(NULL, 0) };
 	if (stream->is_file) {
-		TRY(file_map(stream->fd, stream->name, &file->contents));
-	} else if (header->is_pipe) {
-		stream_consume(stream, PERF_PIPE_HEADER_SIZE);
-		file->reader.stream = stream;
-		return NULL;
-	} else {
+		TRY(map_if_possible(file, &ends.size));
+	} else if (!header->is_pipe) {
 		/* The features come last and are needed first. */
 		file->contents = stream_peek(stream, SIZE_MAX);
 		TRY(stream_error(stream));
 	}
-	if (header->is_pipe) {
+	if (header->is_pipe && file->contents.size) {
 		file->reader.bytes = cursor_at(file->contents, PERF_PIPE_HEADER_SIZE);
 		return NULL;
 	}
-	TRY(error_context(perf_header_read_file(header, file->contents, stream->name),
-			  "cannot read %s", stream->name));
-	file->reader.bytes = cursor_at(header->data, 0);
+	if (header->is_pipe) {
+		stream_consume(stream, PERF_PIPE_HEADER_SIZE);
+		file->reader.stream = stream;
+		return NULL;
+	}
+	if (file->contents.size)
+		ends = (struct file_ends){ file->contents, file->contents, file->contents.size };
+	else
+		TRY(read_ends(file, &ends));
+	TRY(error_context(perf_header_read_file(header, ends, stream->name), "cannot read %s",
+			  stream->name));
+	if (!file->contents.size)
+		return stream_records(file);
+	struct cursor data = cursor_at(file->contents, header->data.offset);
+	file->reader.bytes = cursor_split(&data, header->data.size);
 	return NULL;
 }
 

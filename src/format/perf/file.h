@@ -7,7 +7,7 @@
 struct perf_file {
 	struct perf_header header;
 	struct stream *stream;
-	struct bytes contents; /* all of it; empty for a pipe that is read as it comes */
+	struct bytes contents; /* all of it; empty if the records are read as they come */
 	struct record_reader reader;
 	/* The records that were read ahead to complete the header. */
 	VECTOR(struct stored_record) prelude;

@@ -48,17 +48,24 @@ static void read_event_type(struct perf_header *header, struct cursor *cursor)
 			event_take_name(event, name);
 }
 
+static struct cursor cursor_in(struct file_ends file, u64 offset)
+{
+	u64 tail_start = file.size - file.tail.size;
+	return offset < tail_start ? cursor_at(file.head, offset) :
+				     cursor_at(file.tail, offset - tail_start);
+}
+
 /* Reads an offset and a size. The result has failed if the file does not hold them. */
 static struct cursor read_section(const struct perf_header *header, struct cursor *cursor,
-				  struct bytes file)
+				  struct file_ends file)
 {
-	struct cursor section = cursor_at(file, header_u64(header, cursor));
+	struct cursor section = cursor_in(file, header_u64(header, cursor));
 	section.failed |= cursor->failed;
 	return cursor_split(&section, header_u64(header, cursor));
 }
 
 static struct error *read_attrs(struct perf_header *header, struct cursor attrs, u64 entry_size,
-				struct bytes file)
+				struct file_ends file)
 {
 	if (attrs.failed || entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct perf_section))
 		return error_new("its list of events is damaged or cut off");
@@ -89,7 +96,7 @@ static void read_feature_bits(const struct perf_header *header, struct cursor *c
 
 /* False if some are missing. */
 static bool find_features(struct perf_header *header, const u64 *bits, struct cursor table,
-			  struct bytes file)
+			  struct file_ends file)
 {
 	bool is_whole = true;
 	for (size_t feature = 0; feature < PERF_FEATURE_COUNT; feature++) {
@@ -107,6 +114,8 @@ static bool find_features(struct perf_header *header, const u64 *bits, struct cu
 static struct bytes find_embedded(struct bytes file)
 {
 	struct embedded_footer footer;
+	if (file.size < sizeof footer)
+		return (struct bytes){ 0 };
 	size_t end = file.size - sizeof footer;
 	memcpy(&footer, file.data + end, sizeof footer);
 	if (memcmp(footer.magic, EMBEDDED_MAGIC, sizeof footer.magic) != 0 || footer.size > end)
@@ -114,13 +123,14 @@ static struct bytes find_embedded(struct bytes file)
 	return (struct bytes){ file.data + end - footer.size, footer.size };
 }
 
-struct error *perf_header_read_file(struct perf_header *header, struct bytes file, const char *name)
+struct error *perf_header_read_file(struct perf_header *header, struct file_ends file,
+				    const char *name)
 {
-	struct cursor cursor = cursor_at(file, PERF_MAGIC_SIZE);
+	struct cursor cursor = cursor_at(file.head, PERF_MAGIC_SIZE);
 	u64 header_size = header_u64(header, &cursor);
 	u64 entry_size = header_u64(header, &cursor);
 	struct cursor attrs = read_section(header, &cursor, file);
-	struct cursor data = cursor_at(file, header_u64(header, &cursor));
+	u64 data_offset = header_u64(header, &cursor);
 	u64 data_size = header_u64(header, &cursor);
 	struct cursor event_types = read_section(header, &cursor, file);
 	u64 bits[PERF_FEATURE_COUNT / 64] = { 0 };
@@ -133,16 +143,17 @@ struct error *perf_header_read_file(struct perf_header *header, struct bytes fil
 	for (size_t i = 0; i < header->events.count && cursor_left(&event_types); i++)
 		read_event_type(header, &event_types);
 
-	if (data_size && data_size <= cursor_left(&data)) {
-		header->data = cursor_bytes(&data, data_size);
-		header->embedded = find_embedded(file);
-		if (!find_features(header, bits, data, file))
+	data_offset = MIN(data_offset, file.size);
+	header->data = (struct perf_section){ data_offset, file.size - data_offset };
+	if (data_size && data_size <= header->data.size) {
+		header->data.size = data_size;
+		header->embedded = find_embedded(file.tail);
+		if (!find_features(header, bits, cursor_in(file, data_offset + data_size), file))
 			warning("%s is cut off after its samples: build ids and event names may be "
 				"missing",
 				name);
 		return NULL;
 	}
-	header->data = cursor_bytes(&data, cursor_left(&data));
 	warning("%s %s: reading it as far as it goes", name,
 		data_size ? "is cut off" : "was left unfinished by its recorder");
 	return NULL;

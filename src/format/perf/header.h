@@ -23,7 +23,7 @@ struct perf_header {
 	bool is_of_running_kernel;
 	event_list events; /* names are "" until perf_header_finish() */
 	fact_list facts;
-	struct bytes data; /* a file's records */
+	struct perf_section data; /* where a file's records are */
 	/* These last as long as the file's bytes and the header. */
 	struct bytes features[PERF_FEATURE_COUNT];
 	struct bytes embedded; /* the .sear recording at the end of a file that sear wrote */
@@ -34,10 +34,16 @@ struct perf_header {
 	struct arena arena;
 };
 
+/* The first and the last bytes of a file: all of them in both, unless it is too large to map. */
+struct file_ends {
+	struct bytes head, tail;
+	u64 size;
+};
+
 /* Reads the first PERF_PIPE_HEADER_SIZE bytes, which tell the mode and the byte order. */
 void perf_header_start(struct perf_header *header, struct bytes start);
 /* For file mode. `name` is for warnings. */
-MUST_USE struct error *perf_header_read_file(struct perf_header *header, struct bytes file,
+MUST_USE struct error *perf_header_read_file(struct perf_header *header, struct file_ends file,
 					     const char *name);
 /* Takes in a record that describes the recording, and ignores any other. */
 void perf_header_read_record(struct perf_header *header, struct bytes record, struct bytes payload);

@@ -46,9 +46,15 @@ static void copy_record(struct record_reader *reader, struct perf_event_header h
 /* At least `size` bytes, unless the input ends first. */
 static struct bytes peek(struct record_reader *reader, u64 size)
 {
-	if (reader->stream)
-		return stream_peek(reader->stream, MIN(size, SIZE_MAX));
-	return (struct bytes){ reader->bytes.at, cursor_left(&reader->bytes) };
+	if (!reader->stream)
+		return (struct bytes){ reader->bytes.at, cursor_left(&reader->bytes) };
+	u64 left = reader->stream_end ? reader->stream_end - reader->stream->position : UINT64_MAX;
+	if (size >
+	    left) /* Only whether anything is left matters, and that need not all be buffered. */
+		size = left ? 1 : 0;
+	struct bytes ahead = stream_peek(reader->stream, MIN(size, SIZE_MAX));
+	ahead.size = MIN(ahead.size, left);
+	return ahead;
 }
 
 static void consume(struct record_reader *reader, size_t size)

@@ -23,6 +23,7 @@ struct record_reader {
 	bool is_swapped;
 	struct cursor bytes;
 	struct stream *stream;
+	u64 stream_end; /* the position at which its records end; 0: with the stream */
 
 	bool has_ended;
 	u64 count;

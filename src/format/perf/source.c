@@ -8,7 +8,7 @@
 /* How many records without times are queued at once. */
 #define UNTIMED_BATCH 4096
 /* Input without rounds is held until it ends, but no more than this much of it in memory. */
-#define MOST_HELD_BYTES (1024 * MIB)
+#define MOST_HELD_BYTES ((sizeof(void *) == 4 ? 512 : 1024) * MIB)
 /* The processor's own prefetching stops at the end of each page. */
 #define BYTES_AHEAD 2048
 
