@@ -172,7 +172,10 @@ static arm_decoded decode_unconditional(u32 word, u32 address)
 					      1);
 	if ((word & 0x0f100000) == 0x04000000)
 		return arm_decode_vector_transfer(word);
-	return plain(field(word, 25, 3) <= 3 ? ARM_OTHER : ARM_TRAP);
+	/* Vector arithmetic, preloads and barriers. */
+	bool is_known = field(word, 25, 3) == 1 || (word & 0x0c10f000) == 0x0410f000;
+	bool is_thumb_call = word >> 20 == 0xf7f;
+	return plain(is_known && !is_thumb_call ? ARM_OTHER : ARM_TRAP);
 }
 
 static arm_decoded decode_conditional(u32 word, u32 address)

@@ -4,7 +4,8 @@
 #define LONGEST_CONDITIONAL_RUN 8
 #define MOST_WEIGHED_WORDS 48
 #define ENOUGH_EVIDENCE 2
-#define AMPLE_EVIDENCE 12
+#define AMPLE_EVIDENCE 9
+#define THUMB_NOP 0xbf00
 #define THUMB_BX_LR 0x4770
 #define THUMB_BX_PC 0x4778
 #define ARM_MOV_LR_PC 0x01a0e00f
@@ -126,9 +127,10 @@ static bool is_thumb_return(u16 half)
 	return half >> 8 == 0xbd || (half & 0xff87) == 0x4700;
 }
 
+/* A return, or the padding after a function. */
 static bool ends_thumb_code(u32 word)
 {
-	return is_thumb_return(word) || is_thumb_return(word >> 16) ||
+	return is_thumb_return(word) || is_thumb_return(word >> 16) || word >> 16 == THUMB_NOP ||
 	       (word & 0x8000ffff) == 0x8000e8bd;
 }
 
@@ -163,7 +165,8 @@ static int weigh_word(u32 word)
 		return is_common_in_thumb(word) || (word >> 12 & 15) == 15 ? -1 : 0;
 	if ((word & 0x0efff000) == 0x0a000000)
 		return 2;
-	if (word + 0x20000 < 0x40000) /* a small number among the literals */
+	/* ARM's "equal" and "not equal", or a small number among the literals. */
+	if ((top < 0x16 && !thumb_is_wide(word)) || word >= -0x20000U)
 		return is_common_in_thumb(word) ? -1 : 0;
 	return is_common_in_thumb(word) || ends_thumb_code(word) ? -3 : -1;
 }

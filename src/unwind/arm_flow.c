@@ -19,9 +19,22 @@
 #define SCRATCH_REGISTERS (ARM_CALL_CLOBBERS & ~ARM_BIT(ARM_LR))
 #define SYSTEM_CALL_EXIT 1
 
+/* A prologue may set its frame pointer and then save lr: one slot would have two addresses. */
+static bool may_miss_saved_link(const struct arm_state *state)
+{
+	const struct arm_value pc = state->registers[ARM_PC];
+	for (u32 i = 0; i < state->slot_count && pc.kind == VALUE_LOADED; i++)
+		if (state->slots[i].address.base != pc.base &&
+		    arm_value_is_initial(state->slots[i].value, ARM_LR))
+			return true;
+	return false;
+}
+
 static bool names_caller(const struct arm_state *state)
 {
 	const struct arm_value sp = state->registers[ARM_SP], pc = state->registers[ARM_PC];
+	if (may_miss_saved_link(state))
+		return false;
 	/* An APCS frame holds the caller's sp, under the return address. */
 	if (sp.kind == VALUE_LOADED)
 		return (sp.base == ARM_FP || sp.base == ARM_SP) && pc.kind == VALUE_LOADED &&
@@ -30,7 +43,9 @@ static bool names_caller(const struct arm_state *state)
 		return false;
 	if (pc.kind == VALUE_LOADED)
 		return pc.base == sp.base && (s32)(sp.offset - pc.offset) > 0;
-	return pc.kind == VALUE_RELATIVE && !pc.offset && pc.base != ARM_SP;
+	/* Without a saved return address, an sp from another register is a longjmp. */
+	return pc.kind == VALUE_RELATIVE && !pc.offset && pc.base != ARM_SP &&
+	       (sp.base == ARM_SP || pc.base == ARM_LR);
 }
 
 static bool has_restored_registers(const struct arm_state *state)
@@ -108,10 +123,19 @@ static bool leaves_by_tables(const struct arm_code *code, const struct arm_path 
 	       leaves_by_layout(&path->state, &layout, caller);
 }
 
+/* Code that changes a saved register, or stores above sp, and frees nothing, is in a frame. */
+static bool stays_in_frame(const struct arm_state *state)
+{
+	bool uses_frame = state->has_stored;
+	for (unsigned i = ARM_FIRST_SAVED; i <= ARM_FP; i++)
+		uses_frame |= !arm_value_is_initial(state->registers[i], i);
+	return uses_frame && arm_value_is_initial(state->registers[ARM_SP], ARM_SP);
+}
+
 /* What the paths that did not return have shown. */
 struct findings {
 	struct arm_path first_call; /* its address is 0 if none was made */
-	bool has_frame; /* one of them changes a register that must have been saved */
+	bool has_frame;
 };
 
 static bool leaves_by_some_path(struct arm_search *search, struct findings *findings,
@@ -122,9 +146,7 @@ static bool leaves_by_some_path(struct arm_search *search, struct findings *find
 		if (stop == ARM_AT_EXIT && leaves_at_exit(search, caller))
 			return true;
 		if (stop == ARM_AT_EXIT) {
-			findings->has_frame |=
-				!has_restored_registers(&path->state) &&
-				arm_value_is_initial(path->state.registers[ARM_SP], ARM_SP);
+			findings->has_frame |= stays_in_frame(&path->state);
 			continue;
 		}
 		if (!path->calls && leaves_by_tables(search->code, path, caller))
@@ -172,6 +194,7 @@ static bool leaves_from(const struct arm_code *code, u32 address, struct arm_sta
 	if (findings.first_call.address &&
 	    leaves_by_prologue(code, &findings.first_call, ARM_PLACE_AFTER_CALL, caller))
 		return true;
+	findings.has_frame |= findings.first_call.address && !findings.first_call.state.slot_count;
 	return leaves_by_prologue(code, &start,
 				  findings.has_frame ? ARM_PLACE_IN_FRAME : ARM_PLACE_ANY, caller);
 }
@@ -204,7 +227,10 @@ bool arm_find_caller(const struct arm_code *code, u32 address, bool is_exact,
 	return earlier != address && leaves_from(code, earlier, caller);
 }
 
-/* It runs straight from the entry point, and saves no return address since it has none. */
+/*
+ * It runs straight from the entry point, and saves no return address since it has none. Its last
+ * call never returns, so what follows a call is part of it only up to another call or a jump.
+ */
 bool arm_is_entry_code(const struct arm_code *code, u32 address)
 {
 	u32 at = code->file->entry;
@@ -213,15 +239,17 @@ bool arm_is_entry_code(const struct arm_code *code, u32 address)
 		return false;
 	for (unsigned count = 0; count < LONGEST_ENTRY_CODE; count++) {
 		struct arm_instruction instruction = arm_code_decode(code, at, &it_state);
+		bool is_call = instruction.operation == ARM_CALL;
 		bool is_jump = arm_writes(&instruction, ARM_PC);
 		if ((instruction.operation == ARM_STORE && instruction.list & ARM_BIT(ARM_LR)) ||
-		    (is_jump && instruction.base == ARM_LR))
+		    (is_jump && instruction.base == ARM_LR) ||
+		    instruction.operation == ARM_SYSTEM_CALL)
 			break;
 		at += instruction.length;
-		if (address < (at & ~1U))
+		bool is_last = is_jump && instruction.condition == ARM_ALWAYS;
+		if (address < (at & ~1U) && (is_call || is_last))
 			return true;
-		if ((is_jump && instruction.condition == ARM_ALWAYS) ||
-		    (instruction.operation == ARM_CALL && arm_code_runs_into_data(code, at)))
+		if (is_last || (is_call && arm_code_runs_into_data(code, at)))
 			break;
 	}
 	return false;

@@ -45,6 +45,7 @@ static void store(struct arm_state *state, struct arm_value address, unsigned nu
 	if (address.kind != VALUE_RELATIVE ||
 	    !arm_value_is_relative(state->registers[ARM_SP], address.base))
 		return;
+	state->has_stored = true;
 	u32 index = find_slot(state, address);
 	bool may_save = is_push || number == ARM_LR ||
 			(number >= ARM_FIRST_SAVED && value.kind != VALUE_UNKNOWN);

@@ -29,6 +29,7 @@ struct arm_state {
 		struct arm_value address, value;
 	} slots[ARM_MOST_SLOTS];
 	u32 slot_count;
+	bool has_stored; /* anything, with or without a slot */
 	u32 jump_table, case_count;
 	/* The last comparison with a constant, which bounds a jump table; a limit of 0 is none. */
 	u32 compared, limit;
