@@ -151,6 +151,10 @@ static struct error *set_call_graph(struct event *event, struct sampler_options 
 		options.call_graph = is_occurrence(event) ? CALL_GRAPH_NONE : CALL_GRAPH_DWARF;
 	if (options.call_graph == CALL_GRAPH_NONE)
 		return NULL;
+	/* 32-bit ARM's kernel follows only APCS frames, which neither gcc nor clang makes by
+	 * itself. */
+	if (options.call_graph == CALL_GRAPH_FP && arch_of_host() == &arch_armv7)
+		options.call_graph = CALL_GRAPH_DWARF;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->exclude_callchain_user = options.call_graph != CALL_GRAPH_FP;
