@@ -1,6 +1,6 @@
 """
-Runs a 32-bit ARM program one instruction at a time under qemu-arm, and writes a DWARF perf.data with
-a sample at each new address. The calls and returns that it sees on the way give every true stack.
+Runs a 32-bit ARM program one instruction at a time under qemu-arm, and writes a DWARF perf.data
+with a sample at each new address. The calls and returns on the way give every true stack.
 """
 import collections
 import socket
@@ -98,7 +98,8 @@ def step_through(debugger, pid, most_steps):
             break
         registers = debugger.registers()
         link = registers[LR] & ~1
-        while calls and (registers[SP] > calls[-1][1] or (registers[PC], registers[SP]) == calls[-1]):
+        while calls and (registers[SP] > calls[-1][1]
+                         or (registers[PC], registers[SP]) == calls[-1]):
             calls.pop()
         if link - pc in (2, 4) and registers[PC] not in (link, pc + 2):
             calls.append((link, registers[SP]))
@@ -136,9 +137,9 @@ def record_every_address(*argv, most_steps=200000):
             for registers, _, returns in samples]
 
 
-def compare_with_sear(truths, *flags):
+def compare_with_sear(truths):
     """Sorts the samples by what sear makes of them. A cut stack must be right as far as it goes."""
-    text = sear("script", "-i", "stepped.data", "-F", "time,ip,sym,dso", "--no-inline", *flags).stdout
+    text = sear("script", "-i", "stepped.data", "-F", "time,ip,sym,dso", "--no-inline").stdout
     outcome = Outcome([], [], [])
     for truth, block in zip(truths, text.strip().split("\n\n"), strict=True):
         lines = block.splitlines()[1:]

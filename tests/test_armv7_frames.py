@@ -17,6 +17,12 @@ def emulator():
     need_program("qemu-arm")
 
 
+def stepped(program):
+    outcome = compare_with_sear(record_every_address(program))
+    assert not outcome.wrong
+    return outcome
+
+
 def without_section_headers(program, copy):
     data = bytearray(program.read_bytes())
     struct.pack_into("<I", data, 32, 0)
@@ -40,16 +46,14 @@ def without_section_headers(program, copy):
 ], ids=lambda value: value if isinstance(value, str) else " ".join(value))
 def test_no_instruction_gets_a_wrong_caller(build, compiler, flags):
     program = build("stacks/arm_frames.c", *ALONE, *flags, compiler=compiler, arch="armv7")
-    outcome = compare_with_sear(record_every_address(program))
-    assert not outcome.wrong
+    outcome = stepped(program)
     assert len(outcome.whole) > 300
     assert len(outcome.cut) < 0.08 * len(outcome.whole), {stack[-1] for stack in outcome.cut}
 
 
 @pytest.mark.slow
 def test_through_the_c_library_the_plt_and_the_loader(build):
-    outcome = compare_with_sear(record_every_address(build("stacks/arm_frames.c", "-s", arch="armv7")))
-    assert not outcome.wrong
+    outcome = stepped(build("stacks/arm_frames.c", "-s", arch="armv7"))
     assert {stack[0][0] for stack in outcome.whole} == {"arm_frames", "libc.so.6",
                                                         "ld-linux-armhf.so.3"}
     assert len(outcome.cut) < 0.02 * len(outcome.whole), {stack[-1] for stack in outcome.cut}
@@ -60,14 +64,12 @@ def test_frames_that_only_tables_explain(build, tmp_path, table):
     program = build("stacks/arm_tables.S", *ALONE, f"-D{table}", arch="armv7")
     if table == "EXIDX":
         program = without_section_headers(program, tmp_path / "bare")
-    outcome = compare_with_sear(record_every_address(program))
-    assert not outcome.wrong
+    outcome = stepped(program)
     assert max(map(len, outcome.whole)) == 9
 
 
 def test_the_verdict_names_the_file_and_the_flag(build):
-    outcome = compare_with_sear(record_every_address(build("stacks/arm_tables.S", *ALONE, arch="armv7")))
-    assert not outcome.wrong
+    outcome = stepped(build("stacks/arm_tables.S", *ALONE, arch="armv7"))
     assert max(map(len, outcome.whole + outcome.cut)) == 2
     assert re.search(r"arm_tables, which has no unwind tables.*-fasynchronous-unwind-tables",
                      sear("report", "--stdio", "-i", "stepped.data").stderr)

@@ -4,7 +4,7 @@
 #define LONGEST_CONDITIONAL_RUN 8
 #define MOST_WEIGHED_WORDS 48
 #define ENOUGH_EVIDENCE 2
-#define AMPLE_EVIDENCE 9
+#define AMPLE_EVIDENCE 10
 #define THUMB_NOP 0xbf00
 #define THUMB_BX_LR 0x4770
 #define THUMB_BX_PC 0x4778
@@ -153,6 +153,8 @@ static int weigh_word(u32 word)
 		return 8;
 	if ((u16)word == THUMB_BX_PC || (u16)word == THUMB_BX_LR)
 		return top == 0xe3 ? 0 : -8;
+	if (ends_arm_code(word) && top != 0xea)
+		return 5;
 	if (ends_arm_code(word) || ((word & 0x0eff0000) == 0x0aff0000 && top < 0xf0))
 		return 3;
 	if (top >= 0xe0 && top <= 0xe5 && !is_common_in_thumb(word))
@@ -186,7 +188,8 @@ bool arm_code_find_mode(const struct arm_code *code, u32 *address)
 		if (ends_arm_code(word) || (ends_thumb_code(word) && weigh_word(word) < 0))
 			break;
 	}
-	for (u32 count = 1; count < MOST_WEIGHED_WORDS && abs(weight) < AMPLE_EVIDENCE; count++) {
+	for (u32 count = 1; count < MOST_WEIGHED_WORDS && abs(weight) < AMPLE_EVIDENCE / 2;
+	     count++) {
 		u32 word = word_at(code, *address - 4 * count);
 		if (ends_arm_code(word) || (ends_thumb_code(word) && weigh_word(word) < 0))
 			break;

@@ -123,7 +123,12 @@ static bool makes_room_for_arguments(const struct arm_instruction *instruction)
 static u32 start_before_push(const struct arm_code *code, u32 push)
 {
 	u32 start = push;
-	for (u32 count = 0, at = push; count < MOST_BEFORE_PUSH; count++) {
+	/* After data, nothing tells where an instruction begins. */
+	struct arm_instruction before = arm_code_decode(code, push - 2, &(u8){ 0 });
+	if (push & 1 && before.length == 2 && makes_room_for_arguments(&before) &&
+	    !arm_code_is_literal(code, push - 2))
+		start = push - 2;
+	for (u32 count = 0, at = start; count < MOST_BEFORE_PUSH; count++) {
 		at = arm_code_previous(code, at);
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
 		if (makes_room_for_arguments(&instruction) && !arm_code_is_literal(code, at))
@@ -149,10 +154,11 @@ bool arm_layout_from_start(const struct arm_code *code, u32 address, enum arm_pl
 		return follow_from(&attempt, start, layout);
 	const u32 reach = MIN(address - code->start, FARTHEST_START);
 	unsigned tried = 0;
-	for (u32 at = arm_code_previous(code, address);
-	     address - at <= reach && tried < MOST_STARTS; at = arm_code_previous(code, at)) {
+	const u32 step = address & 1 ? 2 : 4;
+	for (u32 at = address - step; address - at <= reach && tried < MOST_STARTS; at -= step) {
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
 		if (!is_push(&instruction) || !(instruction.list & ~ARGUMENT_REGISTERS) ||
+		    (at & 2 && arm_code_previous(code, at + instruction.length) != at) ||
 		    arm_code_is_literal(code, at))
 			continue;
 		tried++;

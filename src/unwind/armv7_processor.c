@@ -45,7 +45,7 @@ static enum step step_by_rule(struct walk *walk, struct rule rule)
 	if (way_out == ARMV7_RETURN_IN_SLOT ? !walk_read(walk, cfa + rule.return_offset, &pc) :
 					      !take_register(walk, rule.return_offset, &pc))
 		return STEP_FAILED;
-	if (rule.variant & ARMV7_SP_IS_SAVED && !walk_read(walk, cfa - 8, &sp))
+	if (!pc || (rule.variant & ARMV7_SP_IS_SAVED && !walk_read(walk, cfa - 8, &sp)))
 		return STEP_FAILED;
 	u64 kept[ARRAY_SIZE(armv7_kept_registers)] = { 0 };
 	bool is_known[ARRAY_SIZE(kept)];
