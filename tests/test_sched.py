@@ -165,6 +165,7 @@ def machine(guest, build):
             -e sched:sched_wakeup,sched:sched_wakeup_new -- waits ping-pong 300 100 1
         perf sched latency -i wakeups.data -p >wakeups.txt
         sear sched record -o own.sear -a -- waits ping-pong 300 100 1
+        sear sched record -o outside.sear --all-wakeups -- waits ping-pong 10 0 2
         sear timechart record -o chart.sear & sleep 3; kill -TERM $!; wait $!
         sear record --wall -o wall.sear -a -- sleep 0.5
         """, programs=["perf", build("waits.c")], cpus=2).folder
@@ -196,6 +197,12 @@ def test_the_whole_machine_has_idle_time_and_wakeups_by_timers(machine):
     assert [event for event in history["events"]
             if event["kind"] == "wakeup" and event["name"] == "waits" and "by" not in event]
     assert "*. " in sear("sched", "map", "-i", machine / "own.sear").stdout
+
+
+def test_all_wakeups_has_those_by_timers_and_no_other_tasks(machine):
+    script = sear("sched", "script", "-i", machine / "outside.sear").stdout
+    woken = re.findall(r"sched_waking:outside: comm=(\S+)", script)
+    assert "waits" in woken and set(woken) <= {"waits", "pong"}
 
 
 def test_power_states(machine):

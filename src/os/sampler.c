@@ -17,6 +17,7 @@
 #include "event/decode.h"
 #include "event/order.h"
 #include "event/read_values.h"
+#include "os/outside_wakeups.h"
 #include "os/perf_open.h"
 #include "os/process_watch.h"
 #include "os/sampler_events.h"
@@ -39,6 +40,7 @@ struct sampler {
 	struct opened_files files;
 	struct opened_file *lent; /* with the last record */
 	struct process_watch watch;
+	struct outside_wakeups wakeups;
 	void (*preview)(void *context, const struct source *source, const struct record *record);
 	void *preview_context;
 
@@ -270,6 +272,7 @@ static void take_next(struct sampler *sampler, struct record *record)
 	sampler->is_idle = !queued && !sampler->has_ended;
 	if (queued) {
 		take_queued(sampler, queued, record);
+		outside_wakeups_review(&sampler->wakeups, record);
 		review(sampler, record);
 	} else if (sampler->has_ended) {
 		take_last(sampler, record);
@@ -301,6 +304,7 @@ static void destroy(struct source *source)
 	block_release(sampler->block);
 	arena_deinit(&sampler->path);
 	snapshot_deinit(&sampler->snapshot);
+	outside_wakeups_deinit(&sampler->wakeups);
 	process_watch_deinit(&sampler->watch);
 	opened_files_deinit(&sampler->files);
 	decoder_deinit(&sampler->decoder);
@@ -330,6 +334,10 @@ static struct error *prepare(struct sampler *sampler, const struct sampler_optio
 	TRY(sampler_events_open(&sampler->opened, options, &sampler->target, !target->no_inherit,
 				&source->events, &source->facts));
 	decoder_init(&sampler->decoder, &source->events);
+	outside_wakeups_init(&sampler->wakeups, &source->events);
+	vector_each(scope, &sampler->target.scopes)
+		if (!sampler->target.is_command)
+			outside_wakeups_add_thread(&sampler->wakeups, scope->tid);
 	wait_on(sampler, sampler->stop_fd);
 	wait_on(sampler, sampler->child_fd);
 	vector_each(rings, &sampler->opened.rings) {

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "os/late_close.h"
+#include "os/outside_wakeups.h"
 #include "os/perf_open.h"
 #include "os/proc.h"
 #include "os/ring_size.h"
@@ -79,6 +80,8 @@ static struct error *open_rings(struct sampler_events *opened,
 		"end other profilers, raise ulimit -l, or: sudo sysctl kernel.perf_event_mlock_kb=4100");
 }
 
+static const struct scope whole_cpu = { -1, -1, -1 };
+
 struct opening {
 	struct sampler_events *opened;
 	const struct resolved_target *target;
@@ -118,6 +121,8 @@ static struct error *open_sampling(struct opening *opening, const struct scope *
 		if (!event->is_group_member)
 			leader = -1;
 		if (event->cpus.count && !int_vector_contains(&event->cpus, rings->cpu))
+			continue;
+		if (event_is_on_whole_cpus(event) != (scope == &whole_cpu))
 			continue;
 		if (!resolved_target_samples(opening->target, scope, event - opening->events->items,
 					     opening->events->count))
@@ -184,6 +189,20 @@ static struct error *open_scopes(struct opening *opening)
 	return error;
 }
 
+static struct error *open_on_whole_cpus(struct opening *opening)
+{
+	vector_each(event, opening->events) {
+		if (!event_is_on_whole_cpus(event))
+			continue;
+		/* No exec will turn it on. */
+		event->attr.disabled &= !event->attr.enable_on_exec;
+		event->attr.inherit = event->attr.enable_on_exec = false;
+	}
+	vector_each(rings, &opening->opened->rings)
+		TRY(open_sampling(opening, &whole_cpu, rings));
+	return NULL;
+}
+
 static struct event side_band_event(const struct resolved_target *target, const event_list *events)
 {
 	struct event event = { .name = "dummy", .attr = ring_base_attr() };
@@ -214,6 +233,8 @@ struct error *sampler_events_open(struct sampler_events *opened,
 	bool wanted_kernel = !events->items[0].attr.exclude_kernel;
 	struct opening opening = { opened, target, events, side_band_event(target, events) };
 	struct error *error = open_scopes(&opening);
+	if (!error)
+		error = open_on_whole_cpus(&opening);
 	error_destroy(opening.skipped);
 	late_close_finish(&opening.late);
 	if (wanted_kernel && events->items[0].attr.exclude_kernel)
