@@ -10,13 +10,34 @@
 #define MOST_KERNEL_FRAMES 64
 #define SMALLEST_PAGE 4096
 #define COPY_PAGES 16
+#define SIZE_CHAINS 4093
 
 void peeker_deinit(struct peeker *peeker)
 {
 	block_release(peeker->block);
 	free(peeker->scratch);
+	free(peeker->first_of_size);
+	free(peeker->next_of_size);
 	kallsyms_deinit(&peeker->kernel);
 	u64_map_deinit(&peeker->addresses);
+}
+
+static void read_kernel_symbols(struct peeker *peeker)
+{
+	kallsyms_of_running_kernel(&peeker->kernel);
+	peeker->first_of_size = NEW_ARRAY(u32, SIZE_CHAINS);
+	peeker->next_of_size = NEW_ARRAY(u32, peeker->kernel.count);
+	for (size_t i = 0; i < peeker->kernel.count; i++) {
+		u32 *first = &peeker->first_of_size[peeker->kernel.symbols[i].size % SIZE_CHAINS];
+		peeker->next_of_size[i] = *first;
+		*first = 1 + i;
+	}
+}
+
+static bool is_called(const struct kallsyms *table, size_t index, const char *name)
+{
+	const char *own = kallsyms_text(table, table->symbols[index].name);
+	return *own == *name && text_equal(own, name);
 }
 
 /* `place` is "function+0x1d3/0x2a0". The size tells static functions of one name apart. */
@@ -27,18 +48,17 @@ static u64 find_kernel_address(struct peeker *peeker, char *place)
 		return 0;
 	u64 offset = strtoull(place, &place, 16);
 	u64 size = *place == '/' ? strtoull(place + 1, NULL, 16) : 0;
-	if (!peeker->has_read_kernel)
-		kallsyms_of_running_kernel(&peeker->kernel);
-	peeker->has_read_kernel = true;
-	u64 address = 0;
-	for (size_t i = 0; i < peeker->kernel.count; i++) {
-		const struct kernel_symbol *symbol = &peeker->kernel.symbols[i];
-		const char *other = kallsyms_text(&peeker->kernel, symbol->name);
-		if (*other == *name && text_equal(other, name) &&
-		    (!address || symbol->size == size))
-			address = symbol->start + offset;
-	}
-	return address;
+	if (!peeker->first_of_size)
+		read_kernel_symbols(peeker);
+	const struct kallsyms *table = &peeker->kernel;
+	for (u32 link = peeker->first_of_size[size % SIZE_CHAINS]; link;
+	     link = peeker->next_of_size[link - 1])
+		if (table->symbols[link - 1].size == size && is_called(table, link - 1, name))
+			return table->symbols[link - 1].start + offset;
+	for (size_t i = 0; i < table->count; i++)
+		if (is_called(table, i, name))
+			return table->symbols[i].start + offset;
+	return 0;
 }
 
 /* The file has lines such as "[<0>] do_wait+0x160/0x300", innermost first, for root alone. */

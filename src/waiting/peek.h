@@ -11,7 +11,8 @@ struct peeker {
 	struct block *block; /* of the last sample */
 	u8 *scratch;
 	struct kallsyms kernel;
-	bool has_read_kernel;
+	/* Chains of its symbols by size, which /proc gives too: each is 1 + an index, or 0. */
+	u32 *first_of_size, *next_of_size;
 	struct u64_map addresses; /* by the hash of a line of /proc/TID/stack */
 	bool was_denied;
 };
