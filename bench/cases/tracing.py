@@ -1,12 +1,15 @@
-"""trace, lock, kmem and mem: reading perf's own recordings, and what tracing costs a program."""
+"""trace, lock, kmem, mem and kvm: reading perf's own recordings, and what tracing costs."""
 import os
 import re
+import shutil
 import statistics
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Iterator, Sequence
 
 from bench import inputs
-from bench.harness import SEAR, Row, Unavailable, Word, case, duration, measure, run, speedup
+from bench.harness import ROOT, SEAR, Row, Unavailable, Word, case, duration, measure, run, speedup
+from tests import emulator
 
 # perf needs tracefs mounted; this keeps the mount from everyone else.
 WITH_TRACEFS = ["unshare", "-m", "sh", "-c",
@@ -46,6 +49,24 @@ def analyses() -> Iterator[Row]:
     yield compare("mem report, of page faults", ["record", "-e", "page-faults", "-c", 1, "-d"],
                   ["sh", "-c", "for i in $(seq 2000); do ls / >/dev/null; done"], "mem",
                   ["report", "--stdio"])
+
+
+def record_exits(target: Path) -> None:
+    """Under emulation, since the machine of the benchmark may not be able to run a guest."""
+    run(inputs.program("gcc"), "-O2", ROOT / "tests" / "programs" / "tiny_vm.c", "-o", "tiny_vm")
+    result = emulator.run_script(
+        "perf kvm stat record -m 32M -o exits.data -- sh -c 'tiny_vm many; tiny_vm many'",
+        Path(mkdtemp(dir=".")).resolve(), "x86_64", sear=Path(SEAR), modules=["kvm-amd"],
+        programs=[inputs.program("perf"), Path("tiny_vm").resolve()], timeout=600)
+    shutil.copy(result.folder / "exits.data", target)
+
+
+@case("kvm")
+def kvm() -> Iterator[Row]:
+    path = inputs.cached("exits.data", record_exits)
+    yield speedup(f"kvm stat report, {path.stat().st_size >> 20} MB",
+                  measure(SEAR, "kvm", "stat", "report", "-i", path), "perf",
+                  measure(inputs.program("perf"), "kvm", "-i", path, "stat", "report"), at_least=3)
 
 
 def seconds_of_dd(count: int, *tracer: Word) -> float:

@@ -1,6 +1,7 @@
 /*
  * A KVM guest in real mode. It writes 100 times to port 0x10, 40 times to memory that is not there,
  * reads that 25 times, and then spins at 0x1100 until its host has used half a second of CPU time.
+ * With any argument it writes to the port 65,535 times.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -41,13 +42,15 @@ static int checked(int result, const char *what)
 	return result;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	int kvm = checked(open("/dev/kvm", O_RDWR), "/dev/kvm");
 	int machine = checked(ioctl(kvm, KVM_CREATE_VM, 0), "KVM_CREATE_VM");
 	unsigned char *memory =
 		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	memcpy(memory, code, sizeof code);
+	if (argc > 1)
+		memory[1] = memory[2] = 0xff;
 	memory[SPIN_OFFSET] = 0xeb; /* jmp . */
 	memory[SPIN_OFFSET + 1] = 0xfe;
 	struct kvm_userspace_memory_region region = { .guest_phys_addr = CODE_ADDRESS,
