@@ -2,7 +2,8 @@
 import pytest
 
 from support import need_sampling, sear
-from tmux import terminal  # noqa: F401
+
+pytest_plugins = ["tmux"]
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def test_iterations_end_it(busy):
     assert text.count('"events"') == 2
 
 
-def test_a_terminal_gets_the_browser(busy, terminal):  # noqa: F811
+def test_a_terminal_gets_the_browser(busy, terminal):
     terminal.start("kvm", "--host", "top", "-p", busy.pid)
-    terminal.expect(r"Overhead", r"% +sh ")
+    terminal.expect(r"Self +Command", r"% +sh ")
     terminal.press("q").expect_end()

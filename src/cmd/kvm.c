@@ -3,9 +3,9 @@
 #include "cmd/reading.h"
 #include "cmd/record_preset.h"
 #include "cmd/refresher.h"
+#include "cmd/sample_table.h"
 #include "cmd/top.h"
 #include "os/sampler_events.h"
-#include "view/sample_sheet.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define TOP_ROWS 20
@@ -79,17 +79,14 @@ static struct error *run_record(struct invocation *call)
 static struct error *run_report(struct invocation *call)
 {
 	struct settings *settings = call->settings;
-	TRY(sample_sheet_check(&settings->style));
-	CLEANUP(profile_deinit) struct profile profile;
-	profile_init(&profile);
-	CLEANUP(sample_groups_deinit) struct sample_groups samples;
-	sample_groups_init(&samples, NULL);
+	CLEANUP(sample_table_deinit) struct sample_table table;
+	TRY(sample_table_init(&table, &settings->style, NULL));
 	CLEANUP(guest_filter_deinit) struct guest_filter filter;
-	TRY(guest_filter_init(&filter, &settings->guest, &samples.sink));
-	TRY(input_read(&settings->reading.input, &profile, &filter.sink));
+	TRY(guest_filter_init(&filter, &settings->guest, &table.samples.sink));
+	TRY(input_read(&settings->reading.input, &table.profile, &filter.sink));
 	explain_emptiness(&filter);
 	console_start_pager(call->out);
-	sample_sheets_write(call->out, &samples, &profile, &settings->style);
+	sample_sheets_write(call->out, &table.samples, &table.profile, &settings->style);
 	return NULL;
 }
 
@@ -122,7 +119,6 @@ static struct error *browse_top(struct settings *settings, struct invocation *ca
 static struct error *run_top(struct invocation *call)
 {
 	struct settings *settings = call->settings;
-	TRY(sample_sheet_check(&settings->style));
 	settings->record.recording.sampler.call_graph = CALL_GRAPH_NONE;
 	TRY(prepare_recording(call));
 	bool browses;
@@ -132,26 +128,24 @@ static struct error *run_top(struct invocation *call)
 		return browse_top(settings, call);
 	if (!settings->style.most_rows)
 		settings->style.most_rows = TOP_ROWS;
-	CLEANUP(profile_deinit) struct profile profile;
-	profile_init(&profile);
-	CLEANUP(sample_groups_deinit) struct sample_groups samples;
-	sample_groups_init(&samples, NULL);
+	CLEANUP(sample_table_deinit) struct sample_table table;
+	TRY(sample_table_init(&table, &settings->style, NULL));
 	struct top top = {
-		{ .next = &samples.sink,
+		{ .next = &table.samples.sink,
 		  .out = call->out,
 		  .interval = settings->interval,
 		  .iterations = settings->iterations,
 		  .draw = draw },
 		&settings->style,
-		&samples,
+		&table.samples,
 	};
 	refresher_start(&top.refresher);
 	CLEANUP(guest_filter_deinit) struct guest_filter filter;
 	TRY(guest_filter_init(&filter, &settings->guest, &top.refresher.sink));
 	TRY(recording_run(&settings->record.recording, call,
-			  &(struct recording_hooks){ .hides_progress = true }, &profile,
+			  &(struct recording_hooks){ .hides_progress = true }, &table.profile,
 			  &filter.sink));
-	TRY(refresher_draw(&top.refresher, &profile));
+	TRY(refresher_draw(&top.refresher, &table.profile));
 	explain_emptiness(&filter);
 	return NULL;
 }

@@ -2,9 +2,9 @@
 #include "cmd/console.h"
 #include "cmd/reading.h"
 #include "cmd/record_preset.h"
+#include "cmd/sample_table.h"
 #include "os/event_parse.h"
 #include "os/pmu.h"
-#include "view/sample_sheet.h"
 
 #define DEFAULT_LEAST_LATENCY 30
 
@@ -107,18 +107,15 @@ static struct error *check_events(const struct profile *profile, const struct se
 static struct error *run_report(struct invocation *call)
 {
 	struct settings *settings = call->settings;
-	TRY(sample_sheet_check(&settings->style));
-	CLEANUP(profile_deinit) struct profile profile;
-	profile_init(&profile);
-	CLEANUP(sample_groups_deinit) struct sample_groups samples;
-	sample_groups_init(&samples, settings->reading.input.naming.symfs);
-	samples.keeps_each = settings->keeps_each;
-	TRY(reading_run(&settings->reading, &profile, &samples.sink));
-	TRY(check_events(&profile, settings));
-	if (profile.lost)
-		console_say("%" PRIu64 " samples were lost while recording", profile.lost);
+	CLEANUP(sample_table_deinit) struct sample_table table;
+	TRY(sample_table_init(&table, &settings->style, settings->reading.input.naming.symfs));
+	table.samples.keeps_each = settings->keeps_each;
+	TRY(reading_run(&settings->reading, &table.profile, &table.samples.sink));
+	TRY(check_events(&table.profile, settings));
+	if (table.profile.lost)
+		console_say("%" PRIu64 " samples were lost while recording", table.profile.lost);
 	console_start_pager(call->out);
-	sample_sheets_write(call->out, &samples, &profile, &settings->style);
+	sample_sheets_write(call->out, &table.samples, &table.profile, &settings->style);
 	return NULL;
 }
 

@@ -32,7 +32,7 @@ static void tell_of_omissions(const struct schedule *schedule, const totals_by_t
 	if (schedule->has_switch_records && schedule->unseen_wakeups)
 		console_say(
 			"%" PRIu64
-			" wakeups are not in the recording, so the delays after them are left out; 'sear sched record -a' sees all",
+			" wakeups are not in the recording, so the delays after them are left out; 'sear sched record --all-wakeups' sees them",
 			schedule->unseen_wakeups);
 }
 
@@ -71,18 +71,12 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static const struct option_group groups[] = {
-	{ "Options", options },
-	SCHED_OPTION_GROUPS(FIELD(sched), "p"),
-	{ 0 },
-};
-
 static const struct command command = {
 	.name = "sched latency",
 	.summary = "show how long each task waited for a CPU",
 	.usage = "[-i FILE] [OPTIONS]",
 	.examples = "sear sched latency --sort max --pids",
-	.syntax = { groups, SCHED_REFUSED },
+	.syntax = { SCHED_GROUPS(options, FIELD(sched), "p"), SCHED_REFUSED },
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -45,12 +45,6 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static const struct option_group groups[] = {
-	{ "Options", options },
-	SCHED_OPTION_GROUPS(FIELD(sched), NULL),
-	{ 0 },
-};
-
 static const struct command command = {
 	.name = "sched map",
 	.summary = "show which task was on each CPU, switch by switch",
@@ -58,7 +52,8 @@ static const struct command command = {
 	.description =
 		"* marks the CPU that switched, . an idle one, and - one that the recording does not follow.",
 	.examples = "sear sched map --cpus 0-3",
-	.syntax = { groups, SCHED_REFUSED " --color-cpus --color-pids" },
+	.syntax = { SCHED_GROUPS(options, FIELD(sched), NULL),
+		    SCHED_REFUSED " --color-cpus --color-pids" },
 	.settings_size = sizeof(struct settings),
 	.run = run,
 };

@@ -20,6 +20,11 @@ extern const struct option sched_reading_options[];
 		"Selection and format", sched_reading_options, offset, letters                \
 	}
 
+/* The whole list, for a command with `options` of its own. */
+#define SCHED_GROUPS(options, offset, letters) \
+	((const struct option_group[]){        \
+		{ "Options", options }, SCHED_OPTION_GROUPS(offset, letters), { 0 } })
+
 /* The flags that perf takes before any subcommand of `sched`, and sear lacks. */
 #define SCHED_REFUSED "-D --dump-raw-trace -v --verbose"
 

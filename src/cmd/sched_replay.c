@@ -102,19 +102,13 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static const struct option_group groups[] = {
-	{ "Options", options },
-	SCHED_OPTION_GROUPS(FIELD(sched), NULL),
-	{ 0 },
-};
-
 static const struct command command = {
 	.name = "sched replay",
 	.summary =
 		"load this machine with threads that run, sleep and wake as the recorded ones did",
 	.usage = "[-i FILE] [OPTIONS]",
 	.examples = "sear sched replay -r 3",
-	.syntax = { groups, SCHED_REFUSED },
+	.syntax = { SCHED_GROUPS(options, FIELD(sched), NULL), SCHED_REFUSED },
 	.settings_size = sizeof(struct settings),
 	.defaults = &(const struct settings){ .repeats = 10 },
 	.run = run,

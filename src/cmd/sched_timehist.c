@@ -85,19 +85,13 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static const struct option_group groups[] = {
-	{ "Options", options },
-	SCHED_OPTION_GROUPS(FIELD(sched), NULL),
-	{ 0 },
-};
-
 static const struct command command = {
 	.name = "sched timehist",
 	.summary = "list each run of each task, with its wait and its delay",
 	.usage = "[-i FILE] [OPTIONS]",
 	.examples = "sear sched timehist --wakeups --state --max-stack 20\n"
 		    "sear sched timehist -s",
-	.syntax = { groups, SCHED_REFUSED " -I --idle-hist" },
+	.syntax = { SCHED_GROUPS(options, FIELD(sched), NULL), SCHED_REFUSED " -I --idle-hist" },
 	.settings_size = sizeof(struct settings),
 	.defaults =
 		&(const struct settings){ .history = { .shows_stacks = true, .stack_depth = 5 } },
