@@ -1,10 +1,10 @@
 #include "cmd/input.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/text.h"
 #include "cmd/console.h"
 #include "cmd/input_file.h"
@@ -89,16 +89,16 @@ struct error *input_refuse_as_word(const char *word)
 }
 
 /* NAME.old is a recording that was replaced. */
-static int is_current(const struct dirent *entry)
+bool input_is_merged(const char *name)
 {
-	return entry->d_name[0] != '.' && !text_ends_with(entry->d_name, ".old");
+	return *name != '.' && !text_ends_with(name, ".old");
 }
 
 /* The file that --switch-output is still writing, NAME, comes after each NAME.TIMESTAMP. */
-static int compare_names(const struct dirent **a, const struct dirent **b)
+int input_compare_names(const void *a, const void *b)
 {
-	AUTO_FREE char *first = text_format("%s.~", (*a)->d_name);
-	AUTO_FREE char *second = text_format("%s.~", (*b)->d_name);
+	AUTO_FREE char *first = text_format("%s.~", *(char *const *)a);
+	AUTO_FREE char *second = text_format("%s.~", *(char *const *)b);
 	return strverscmp(first, second);
 }
 
@@ -115,19 +115,19 @@ static bool holds_profile(const char *path)
 
 static struct error *list_folder(const char *folder, text_vector *paths)
 {
-	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, is_current, compare_names);
-	if (count < 0)
-		return error_system(errno, "cannot read the folder %s", folder);
+	CLEANUP(text_vector_deinit) text_vector names = { 0 };
+	int failure = folder_list(folder, "*", &names);
+	if (failure)
+		return error_system(failure, "cannot read the folder %s", folder);
+	vector_sort(&names, input_compare_names);
 	size_t before = paths->count;
-	for (int i = 0; i < count; i++) {
+	vector_each(name, &names) {
 		char *path = text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
-					 entries[i]->d_name);
-		if (holds_profile(path))
+					 *name);
+		if (input_is_merged(*name) && holds_profile(path))
 			vector_push(paths, path);
 		else
 			free(path);
-		free(entries[i]);
 	}
 	return paths->count > before ? NULL : error_new("the folder %s holds no profile", folder);
 }

@@ -27,6 +27,9 @@ struct input_file {
 
 /* The paths that the options name, or the default, with each folder of recordings listed. */
 MUST_USE struct error *input_list(const struct input_options *options, text_vector *paths);
+/* Which of a folder's files are read as one recording, and for qsort(), in what order. */
+bool input_is_merged(const char *name);
+int input_compare_names(const void *a, const void *b);
 /* Whether it is a folder that holds one recording, as `perf record --threads` leaves. */
 bool input_is_directory_form(const char *path);
 /* False only if the file can be read and is of no kind that sear knows. */

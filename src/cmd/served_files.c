@@ -13,6 +13,9 @@
 #include "cmd/input_file.h"
 
 #define MAX_WARNINGS 8
+/* Stands for all of the folder's files as one recording. */
+#define WHOLE_FOLDER "."
+#define QUIET_SECONDS 3
 
 struct reading {
 	struct profile profile;
@@ -61,8 +64,8 @@ static struct error *read_recording(const struct input_options *input, struct re
 	return error;
 }
 
-static struct error *read_pair(const struct input_options *input, const char *before_path,
-			       struct browsed **browsed)
+static struct error *read_pair(const struct input_options *input, const char *title,
+			       const char *before_path, struct browsed **browsed)
 {
 	CLEANUP(reading_deinit) struct reading after;
 	reading_init(&after);
@@ -77,7 +80,8 @@ static struct error *read_pair(const struct input_options *input, const char *be
 	}
 	*browsed = browsed_create();
 	struct store *store = &(*browsed)->store;
-	collector_finish(&after.collector, &after.profile, store, path_base(*input->paths.items));
+	collector_finish(&after.collector, &after.profile, store,
+			 title ? title : path_base(*input->paths.items));
 	if (before_path)
 		collector_finish(&before.collector, &before.profile, store, path_base(before_path));
 	return NULL;
@@ -95,7 +99,7 @@ struct error *served_files_read(struct served_files *files, const struct input_o
 {
 	*files = (struct served_files){ { .open = open_given } };
 	warning_set_handler(keep_warning);
-	return read_pair(input, before, &files->opened->browsed);
+	return read_pair(input, NULL, before, &files->opened->browsed);
 }
 
 /* NULL unless it is directly in the folder. A symbolic link could lead out of it. */
@@ -117,6 +121,11 @@ static struct error *list_names(const char *folder, text_vector *names)
 	return failure ? error_system(failure, "cannot read the folder %s", folder) : NULL;
 }
 
+static bool is_readable_profile(const char *path)
+{
+	return access(path, R_OK) == 0 && input_is_profile(path);
+}
+
 static struct error *list_folder(struct catalogue *catalogue, served_file_vector *listed)
 {
 	const struct served_files *files = CONTAINER_OF(catalogue, struct served_files, catalogue);
@@ -125,7 +134,7 @@ static struct error *list_folder(struct catalogue *catalogue, served_file_vector
 	vector_each(name, &names) {
 		struct stat status;
 		AUTO_FREE char *path = find_file(files, *name, &status);
-		if (path && access(path, R_OK) == 0 && input_is_profile(path))
+		if (path && is_readable_profile(path))
 			vector_push(listed, (struct served_file){ text_copy(*name), status.st_size,
 								  status.st_mtime });
 	}
@@ -142,6 +151,27 @@ static struct error *identify(const struct served_files *files, const char *name
 	output_format(identity, "%s/%" PRIu64 "/%" PRIu64 ".%ld/", name, (u64)status.st_size,
 		      (u64)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 	return NULL;
+}
+
+/* A file that is still growing is not read again for each question, but when the next one begins.
+ */
+static struct error *identify_whole(const struct served_files *files, text_vector *paths,
+				    struct output *identity)
+{
+	CLEANUP(text_vector_deinit) text_vector names = { 0 };
+	TRY(list_names(files->folder, &names));
+	vector_sort(&names, input_compare_names);
+	vector_each(name, &names) {
+		struct stat status;
+		AUTO_FREE char *path = find_file(files, *name, &status);
+		if (!path || !input_is_merged(*name) || !is_readable_profile(path))
+			continue;
+		bool is_growing = time(NULL) - status.st_mtime < QUIET_SECONDS;
+		output_format(identity, "%s/%" PRIu64 "/", *name,
+			      is_growing ? 0 : (u64)status.st_mtime);
+		vector_push(paths, text_copy(path));
+	}
+	return paths->count ? NULL : error_system(ENOENT, "the folder holds no recording");
 }
 
 static void forget(struct opened_recording *opened)
@@ -163,9 +193,11 @@ static struct error *open_in_folder(struct catalogue *catalogue, const char *fil
 	if (!file)
 		return error_usage("file must name one of the recordings that api/files lists");
 	AUTO_OUTPUT struct output identity = OUTPUT_IN_MEMORY;
-	AUTO_FREE char *path = NULL;
+	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	AUTO_FREE char *before_path = NULL;
-	TRY(identify(files, file, &path, &identity));
+	bool is_whole = text_equal(file, WHOLE_FOLDER);
+	TRY(is_whole ? identify_whole(files, &paths, &identity) :
+		       identify(files, file, vector_at(&paths, 0), &identity));
 	if (before)
 		TRY(identify(files, before, &before_path, &identity));
 	size_t at = 0;
@@ -174,8 +206,9 @@ static struct error *open_in_folder(struct catalogue *catalogue, const char *fil
 		at++;
 	if (!holds(&files->opened[at], output_contents(&identity))) {
 		forget(&files->opened[at]);
-		TRY(read_pair(&(struct input_options){ { &path, 1 }, files->input->naming },
-			      before_path, &files->opened[at].browsed));
+		TRY(read_pair(&(struct input_options){ paths, files->input->naming },
+			      is_whole ? "the whole folder" : NULL, before_path,
+			      &files->opened[at].browsed));
 		files->opened[at].identity = text_copy(output_contents(&identity));
 	}
 	struct opened_recording found = files->opened[at];

@@ -18,5 +18,6 @@ export function showFiles(files, state) {
 	const advice = before ? `Open a recording to compare it with ${before}.` : "Open a recording, or first mark a baseline to compare it with.";
 	fill(byId("files"),
 		make("p", { className: "note" }, rows.length ? advice : "This folder has no recording. sear reads .sear and perf.data files, perf script text and folded stacks."),
+		rows.length > 1 && make("p", { className: "note" }, make("a", { href: `#${encodeQuery({ file: ".", before })}` }, "Open them all as one recording")),
 		make("table", {}, make("tbody", {}, ...rows)));
 }
