@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#define START_TIME_FIELD 22
+
 static void list_numbers(const char *path, int_vector *numbers)
 {
 	DIR *folder = opendir(path);
@@ -81,4 +83,14 @@ bool proc_thread_is_alive(int tid)
 bool proc_process_is_alive(int pid)
 {
 	return proc_thread_is_alive(pid) || proc_status_number(pid, "Threads") > 1;
+}
+
+bool proc_began_after(int tid, u64 time)
+{
+	AUTO_FREE char *line = file_text("/proc/%d/stat", tid);
+	/* The second field is the name, which may hold anything. */
+	const char *field = line ? strrchr(line, ')') : NULL;
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field && strtoull(field, NULL, 10) > time / (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }

@@ -18,3 +18,5 @@ int proc_inner_pid(int pid);
 bool proc_thread_is_alive(int tid);
 /* True while any of its threads is alive, even if the first has exited. */
 bool proc_process_is_alive(int pid);
+/* `time` is of CLOCK_BOOTTIME. The kernel tells it to a hundredth of a second. */
+bool proc_began_after(int tid, u64 time);

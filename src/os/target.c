@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "os/proc.h"
@@ -178,7 +179,8 @@ static struct error *choose_cpus(const int_vector *wanted, int_vector *cpus)
 struct error *target_resolve(const struct target *target, int child,
 			     struct resolved_target *resolved)
 {
-	*resolved = (struct resolved_target){ .cgroups = &target->cgroups };
+	*resolved = (struct resolved_target){ .cgroups = &target->cgroups,
+					      .time = clock_read(CLOCK_BOOTTIME) };
 	TRY(choose_cpus(&target->cpus, &resolved->cpus));
 	if (target->container || target->cgroups.count)
 		return add_groups(target, resolved);
@@ -245,12 +247,13 @@ bool resolved_target_is_alive(const struct resolved_target *resolved)
 		return true;
 	if (resolved->has_single_threads || resolved->is_command) {
 		vector_each(scope, &resolved->scopes)
-			if (proc_thread_is_alive(scope->tid))
+			if (proc_thread_is_alive(scope->tid) &&
+			    !proc_began_after(scope->tid, resolved->time))
 				return true;
 		return false;
 	}
 	vector_each(pid, &resolved->processes)
-		if (proc_process_is_alive(*pid))
+		if (proc_process_is_alive(*pid) && !proc_began_after(*pid, resolved->time))
 			return true;
 	return false;
 }

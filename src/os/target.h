@@ -34,6 +34,7 @@ struct resolved_target {
 	int_vector processes; /* that run already and belong to the target */
 	group_list groups; /* of -G and --container, without repeats */
 	const text_vector *cgroups; /* the target's, as typed */
+	u64 time; /* since boot; a task that is younger has only been given the same id */
 	bool is_command; /* the one scope is the waiting child: enable on exec */
 	bool has_single_threads; /* some of `processes` have threads that are left out */
 	bool skips_denied; /* threads were not named one by one, and some may be closed to us */
