@@ -7,7 +7,7 @@ import pytest
 from emulator import MACHINES
 from support import PROGRAMS, need_program, run
 
-pytest_plugins = ["browsing", "containers", "guest", "sanitizers", "waiting"]
+pytest_plugins = ["browsing", "containers", "guest", "long_runs", "sanitizers", "waiting"]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40,

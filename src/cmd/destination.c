@@ -85,13 +85,15 @@ static struct error *write_out_memory(struct destination *destination, bool is_s
 	return NULL;
 }
 
-static struct error *write_file(struct destination *destination, const struct profile *profile,
-				bool is_stamped)
+/* The disk may be part of the very trouble for which the memory is wanted. */
+static void try_writing_out(struct destination *destination)
 {
-	if (!destination->options->kept_bytes)
-		return finish_file(destination, profile, is_stamped);
-	TRY(recording_writer_finish(&destination->writer, profile));
-	return write_out_memory(destination, is_stamped);
+	struct error *error = write_out_memory(destination, true);
+	if (error)
+		warning("%s; the recording stays in memory", error->message);
+	else if (!destination->is_quiet)
+		destination_announce(destination);
+	error_destroy(error);
 }
 
 static bool is_file_due(const struct destination *destination)
@@ -126,11 +128,14 @@ static struct error *change_file(struct long_sink *sink, const struct profile *o
 	if (interval && now >= destination->next_switch)
 		destination->next_switch =
 			now + interval - (now - destination->next_switch) % interval;
-	TRY(write_file(destination, old, true));
+	if (destination->options->kept_bytes) {
+		TRY(recording_writer_finish(&destination->writer, old));
+		try_writing_out(destination);
+		return begin_part_in_memory(destination);
+	}
+	TRY(finish_file(destination, old, true));
 	if (!destination->is_quiet)
 		destination_announce(destination);
-	if (destination->options->kept_bytes)
-		return begin_part_in_memory(destination);
 	TRY(begin_file(destination));
 	return recording_file_install(&destination->file);
 }
@@ -186,7 +191,11 @@ static struct source *keep_stacks(void *context, struct source *source)
 static struct error *finish(void *context, struct profile *profile)
 {
 	struct destination *destination = context;
-	return write_file(destination, profile, destination->options->switches.is_on);
+	bool is_stamped = destination->options->switches.is_on;
+	if (!destination->options->kept_bytes)
+		return finish_file(destination, profile, is_stamped);
+	TRY(recording_writer_finish(&destination->writer, profile));
+	return write_out_memory(destination, is_stamped);
 }
 
 struct recording_hooks destination_hooks(struct destination *destination)

@@ -69,6 +69,8 @@ struct error *child_start(struct child *child)
 	if (!code)
 		return NULL;
 	child_wait(child);
+	if (code == EPIPE)
+		return error_new("the process for '%s' ended before it could begin", child->name);
 	child->exit_status = code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE;
 	struct error *error = error_system(code, "cannot run '%s'", child->name);
 	if (code == ENOENT && !strchr(child->name, '/') && access(child->name, F_OK) == 0)
