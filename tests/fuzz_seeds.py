@@ -282,7 +282,7 @@ def event_texts():
 
 PRINT_FORMATS = [
     '%d %-8s %#010lx %pS", REC->n, REC->s, REC->p, (void *)REC->p',
-    '%s %u %d", __get_str(d), REC->n > 3 ? 1 : REC->s[1], (REC->n << 2) / 3',
+    '%s %u %d", __get_str(d), REC->n / 3, REC->s[1]',
     '%s %s", __print_flags(REC->n, "|", { 1, "A" }, { 4, "B" }), '
     '__print_symbolic(REC->p & 0xff, { 16, "C" })',
     '%s %s", __print_hex(__get_dynamic_array(d), __get_dynamic_array_len(d)), '

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from fuzz_seeds import MAKERS, VIEW_COUNT, write_seeds
-from support import SEAR, run
+from support import ROOT, SEAR, run
 
 REPLAY = Path(SEAR).parent / "tests" / "fuzz" / "replay"
+FINDINGS = ROOT / "tests" / "fuzz" / "findings"
 
 
 def replay(target, paths):
@@ -28,3 +29,8 @@ def test_seeds_get_into_the_parser(target):
     assert len(read) >= len(seeds) / 2
     if target == "perf_data":
         assert {path.read_bytes()[0] for path in read} == set(range(VIEW_COUNT))
+
+
+@pytest.mark.parametrize("target", sorted(path.name for path in FINDINGS.iterdir()))
+def test_findings_stay_mended(target):
+    replay(target, sorted((FINDINGS / target).iterdir()))

@@ -46,7 +46,7 @@ REFUSED = {
     "events in script": (lambda: "".join(sample("f", event=f"e{i}") for i in range(10001)).encode(),
                          "more than 10000 events"),
     "containers": (lambda: sear_file(names(containers=100001)), "more than 100000 containers"),
-    "zstd in .sear": (lambda: sear_file(names(), *[chunk(2, [bytes(MB)] * 6)] * 1000),
+    "zstd in .sear": (lambda: sear_file(names(), *[chunk(2, [b"", bytes(8 * MB)])] * 1000),
                       "expands to more than 1000 times"),
     "huge chunk": (lambda: sear_file(stored_chunk(1, bytes(MB), 257 * MB)), "damaged at byte 12"),
     "gzipped line": (lambda: gzip.compress(b"a;b 1\n" * 9) + gzip.compress(b"x" * MB) * 4000,
@@ -71,6 +71,12 @@ def test_the_deepest_stack_is_read(command):
     assert b"fun" in (gzip.decompress(result.stdout) if "pprof" in command else result.stdout)
 
 
+def test_record_takes_no_more_events_than_can_be_read():
+    result = confined("record", "-e", ",".join(["cs"] * 10001), "true", status=2)
+    assert "at most 10000" in result.stderr
+
+
+@pytest.mark.slow
 def test_the_longest_name_stays_whole():
     line = b"a;b 1\n" * 9 + b"n" * 31 * MB + b" 1\n"
     assert read(line, memory=1024 * MB, text=False).stdout == b"a;b 9\n" + line[54:]

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cmd/console.h"
+#include "format/limits.h"
 #include "os/event_parse.h"
 #include "pipeline/pipeline.h"
 #include "profile/verdict.h"
@@ -243,6 +244,9 @@ struct error *recording_run(struct recording_options *options, struct invocation
 	if (wait_plan_is_on(&options->waiting))
 		TRY(wait_plan_prepare(&options->waiting, &options->target, &options->sampler,
 				      &events));
+	if (events.count > MOST_EVENTS)
+		return error_usage("%zu events were chosen, and a recording holds at most %d",
+				   events.count, MOST_EVENTS);
 	return record_target(options, call, hooks, &events, profile, sink);
 }
 

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <event-parse.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -208,6 +209,9 @@ static _Noreturn void rehearse(struct tracepoint_printer *printer,
 {
 	prctl(PR_SET_DUMPABLE, 0);
 	close(STDERR_FILENO);
+	/* A crash here is an answer, and none of the parent's handlers is to report it. */
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ 1, 1 });
 	parse(printer, format);
 	u8 sample[4 * KIB];
