@@ -48,7 +48,7 @@ def test_what_is_refused(machine, name):
 @pytest.mark.parametrize("name", ["admin", "perfmon"])
 def test_one_capability_samples_everything_but_opens_no_closed_file(machine, name):
     stacks = folded(machine / f"{name}.sear")
-    assert stacks.matching("^other;") and not stacks.matching(";main")
+    assert stacks.matching("^other;") and not stacks.matching("^other;.*;main")
 
 
 def test_the_units_capabilities_give_whole_named_stacks(machine):

@@ -102,13 +102,13 @@ bool perf_open_is_unsupported(int code)
 	return code == ENOENT || code == EOPNOTSUPP || code == ENXIO || code == ENODEV;
 }
 
-static bool has_perf_capability(void)
+static bool has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	syscall(SYS_capget, &header, data);
 	u64 effective = (u64)data[1].effective << 32 | data[0].effective;
-	return effective & (UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN);
+	return effective >> capability & 1;
 }
 
 static struct error *explain_sandbox(struct error *error)
@@ -140,7 +140,12 @@ static struct error *explain_denial(struct error *error, const struct event *eve
 	/* No sysctl opens the probe PMUs, and newer kernels keep uprobes from CAP_PERFMON too. */
 	if (event->probe_target && geteuid() != 0)
 		return error_hint(error, "making a probe needs root: run sear with sudo");
-	if (has_perf_capability())
+	if (paranoid > 2 && has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN))
+		return error_hint(
+			error,
+			"CAP_PERFMON is not enough while kernel.perf_event_paranoid is %d: sudo sysctl kernel.perf_event_paranoid=2",
+			(int)paranoid);
+	if (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN))
 		return error_hint(error, "the kernel or a security module forbids this even with "
 					 "privileges; see dmesg");
 	if (owner >= 0 && owner != getuid())
