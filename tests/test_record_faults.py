@@ -168,3 +168,26 @@ def test_an_attached_process_and_the_finished_files_outlive_kill_9(recorder, bui
     running.process.wait()
     assert int(target.communicate(timeout=60)[0]) > 0 and target.returncode == 0
     assert not any(sear("report", "-i", file).stderr for file in finished_files("profile.sear"))
+
+
+CPU_COMES_AND_GOES = """
+cpu() { echo $1 >/sys/devices/system/cpu/cpu1/online; }
+for name in early later; do cp /usr/bin/split /tmp/$name; done
+both='taskset 2 /tmp/early 200; cpu 0; cpu 1; sleep 2.5; taskset 2 /tmp/later 200'
+script="cpu() { echo \\$1 >/sys/devices/system/cpu/cpu1/online; }"
+record() { sear record -F 199 --call-graph none "$@"; }
+record -o command.sear sh -c "$script; $both"
+record -a -o all.sear -- sh -c "$script; $both"
+cpu 0
+record -a -o late.sear -- sh -c "$script; cpu 1; sleep 2.5" 2>late.err
+"""
+
+
+@pytest.mark.slow
+def test_a_cpu_goes_offline_and_comes_back(guest, build):
+    machine = guest(CPU_COMES_AND_GOES, programs=[build("split.c")], cpus=2)
+    for name in ["command.sear", "all.sear"]:
+        stacks = folded(machine.folder / name)
+        assert stacks.matching("^early;(sixty|thirty|ten)") > 3, name
+        assert stacks.matching("^later;(sixty|thirty|ten)") > 3, name
+    assert "CPU 1 came online during the recording" in (machine.folder / "late.err").read_text()

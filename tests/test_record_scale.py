@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from long_runs import verdict
-from support import SEAR, folded, need_root, need_sampling, run, sear, wait_until
+from support import folded, need, need_root, sear, wait_until
 
 
 def open_files(running):
@@ -91,13 +92,20 @@ def test_one_file_goes_on_after_the_tables_are_renewed(recorder, build, flags):
     assert len({thread["tid"] for thread in threads}) == len(threads)
 
 
-def test_many_threads_under_a_low_limit_on_descriptors(build, start):
-    need_sampling()
-    target = start(build("crowd.c"), "sleepers", 100, "say", 0, "work", 600000,
-                   stdout=subprocess.PIPE)
+def test_many_threads_with_one_descriptor_for_each_on_each_cpu(recorder, build, start):
+    target = start(build("crowd.c"), "sleepers", 200, "say", 0, "processes", 10, "work", 200,
+                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     target.stdout.readline()
-    run("prlimit", "--nofile=64:", SEAR, "record", "-p", target.pid, "--duration", 0.5)
-    assert folded().share(";main;work") > 50
+    limit = 220 * os.sysconf("SC_NPROCESSORS_ONLN") + 60
+    need(limit <= resource.getrlimit(resource.RLIMIT_NOFILE)[1], f"{limit} descriptors")
+    no_raising = ["setpriv", "--bounding-set=-sys_resource"] if os.geteuid() == 0 else []
+    running = recorder("-p", target.pid, under=[*no_raising, "prlimit", f"--nofile=64:{limit}"])
+    wait_until(lambda: Path("profile.sear").exists() or running.process.poll(), "the start")
+    target.communicate(timeout=60)
+    running.finish()
+    assert folded().matching("^crowd;_start;.*;main;work") > 100
+    events = sear("script", "--show-task-events", "--show-mmap-events").stdout
+    assert events.count("PERF_RECORD_FORK") == 10 and events.count("/libc.so") >= 2
 
 
 @pytest.mark.parametrize("name", ["profile.sear", "perf.data"])

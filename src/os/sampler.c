@@ -17,6 +17,7 @@
 #include "event/decode.h"
 #include "event/order.h"
 #include "event/read_values.h"
+#include "os/cpu_watch.h"
 #include "os/outside_wakeups.h"
 #include "os/perf_open.h"
 #include "os/process_watch.h"
@@ -40,6 +41,7 @@ struct sampler {
 	struct opened_files files;
 	struct opened_file *lent; /* with the last record */
 	struct process_watch watch;
+	struct cpu_watch cpus;
 	struct outside_wakeups wakeups;
 	void (*preview)(void *context, const struct source *source, const struct record *record);
 	void *preview_context;
@@ -161,6 +163,19 @@ static void attach_to_newcomers(struct sampler *sampler, u64 now)
 			process_watch_add(&sampler->watch, *pid);
 }
 
+static void follow_cpus(struct sampler *sampler, u64 now)
+{
+	AUTO_VECTOR int_vector cpus = { 0 };
+	cpu_watch_look(&sampler->cpus, now, &cpus);
+	vector_each(cpu, &cpus)
+		if (!sampler_events_resume_cpu(&sampler->opened, &sampler->target,
+					       &sampler->decoder, *cpu, sampler->is_enabled))
+			facts_add(
+				&sampler->source.facts, FACT_ADVICE,
+				"CPU %d came online during the recording and was not sampled: begin with every CPU online",
+				*cpu);
+}
+
 static void run_round(struct sampler *sampler)
 {
 	wait_for_records(sampler);
@@ -175,10 +190,12 @@ static void run_round(struct sampler *sampler)
 		sampler->next_closing = now + CLOSING_INTERVAL;
 	}
 	sampler->has_ended = should_end(sampler, now);
-	if (sampler->has_ended)
+	if (sampler->has_ended) {
 		sampler_events_control(&sampler->opened, PERF_EVENT_IOC_DISABLE);
-	else
+	} else {
 		attach_to_newcomers(sampler, now);
+		follow_cpus(sampler, now);
+	}
 	vector_each(rings, &sampler->opened.rings)
 		empty_ring(sampler, &rings->side_band, true);
 	vector_each(rings, &sampler->opened.rings)
@@ -304,6 +321,7 @@ static void destroy(struct source *source)
 	block_release(sampler->block);
 	arena_deinit(&sampler->path);
 	snapshot_deinit(&sampler->snapshot);
+	cpu_watch_deinit(&sampler->cpus);
 	outside_wakeups_deinit(&sampler->wakeups);
 	process_watch_deinit(&sampler->watch);
 	opened_files_deinit(&sampler->files);
@@ -330,6 +348,7 @@ static struct error *prepare(struct sampler *sampler, const struct sampler_optio
 		sampler->child->pid ? (int)syscall(SYS_pidfd_open, sampler->child->pid, 0) : -1;
 	TRY(sampler_choose_default(&source->events));
 	TRY(target_resolve(target, sampler->child->pid, &sampler->target));
+	cpu_watch_init(&sampler->cpus);
 	snapshot_machine(&source->facts);
 	TRY(sampler_events_open(&sampler->opened, options, &sampler->target, !target->no_inherit,
 				&source->events, &source->facts));

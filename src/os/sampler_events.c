@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,6 +13,7 @@
 #include "os/ring_size.h"
 
 #define FEWEST_COPIES_IN_RING 4
+#define DESCRIPTORS_FOR_FILES 512
 
 static void close_rings(struct sampler_events *opened)
 {
@@ -89,6 +91,7 @@ struct opening {
 	struct event side_band;
 	struct late_close late;
 	struct error *skipped; /* why a thread was left out */
+	const struct cpu_rings *only; /* NULL for every CPU */
 };
 
 /* -1 with errno on failure. */
@@ -104,11 +107,14 @@ static int open_into(struct event *event, const struct scope *scope, int cpu, in
 static struct error *open_side_band(struct opening *opening, const struct scope *scope)
 {
 	vector_each(rings, &opening->opened->rings) {
+		if (opening->only && rings != opening->only)
+			continue;
 		int fd = open_into(&opening->side_band, scope, rings->cpu, -1, &rings->side_band);
 		if (fd < 0)
 			return perf_open_error(&opening->events->items[0], scope, rings->cpu,
 					       errno);
-		vector_push(&opening->opened->side_band, fd);
+		vector_push(&opening->opened->side_band,
+			    (struct opened_event){ fd, 0, scope->tid < 0 ? rings->cpu : -1 });
 	}
 	return NULL;
 }
@@ -131,7 +137,8 @@ static struct error *open_sampling(struct opening *opening, const struct scope *
 		if (fd < 0)
 			return perf_open_error(event, scope, rings->cpu, errno);
 		vector_push(&opening->opened->sampling,
-			    (struct opened_event){ fd, event - opening->events->items });
+			    (struct opened_event){ fd, event - opening->events->items,
+						   scope->tid < 0 ? rings->cpu : -1 });
 		late_close_offer(&opening->late, event, event - opening->events->items, fd);
 		u64 id;
 		if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0)
@@ -144,9 +151,11 @@ static struct error *open_sampling(struct opening *opening, const struct scope *
 
 static struct error *open_scope(struct opening *opening, const struct scope *scope)
 {
-	TRY(open_side_band(opening, scope));
+	if (!opening->opened->shares_side_band)
+		TRY(open_side_band(opening, scope));
 	vector_each(rings, &opening->opened->rings)
-		if (int_vector_contains(&opening->target->cpus, rings->cpu))
+		if ((!opening->only || rings == opening->only) &&
+		    int_vector_contains(&opening->target->cpus, rings->cpu))
 			TRY(open_sampling(opening, scope, rings));
 	return NULL;
 }
@@ -203,16 +212,35 @@ static struct error *open_on_whole_cpus(struct opening *opening)
 	return NULL;
 }
 
+static void ask_for_side_band(struct perf_event_attr *attr, const event_list *events)
+{
+	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = true;
+	attr->comm = attr->comm_exec = attr->task = true;
+	attr->mmap_data = (events->items[0].attr.sample_type & PERF_SAMPLE_ADDR) != 0;
+}
+
 static struct event side_band_event(const struct resolved_target *target, const event_list *events)
 {
 	struct event event = { .name = "dummy", .attr = ring_base_attr() };
 	struct perf_event_attr *attr = &event.attr;
-	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = true;
-	attr->comm = attr->comm_exec = attr->task = true;
-	attr->mmap_data = (events->items[0].attr.sample_type & PERF_SAMPLE_ADDR) != 0;
+	ask_for_side_band(attr, events);
 	attr->inherit = events->items[0].attr.inherit;
 	attr->disabled = attr->enable_on_exec = target->is_command;
 	return event;
+}
+
+/* The first event can tell of mappings and forks only if it is on from the start, on every CPU. */
+static bool must_share_side_band(const struct sampler_events *opened,
+				 const struct sampler_options *options,
+				 const struct resolved_target *target, const event_list *events)
+{
+	struct rlimit limit;
+	u64 needed = (u64)target->scopes.count * opened->rings.count * (events->count + 1);
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       needed + DESCRIPTORS_FOR_FILES > limit.rlim_cur && target->scopes.count > 1 &&
+	       !target->is_per_cpu && !options->delay && opened->first_held &&
+	       target->cpus.count == opened->rings.count && !events->items[0].cpus.count &&
+	       !event_is_on_whole_cpus(events->items);
 }
 
 struct error *sampler_events_open(struct sampler_events *opened,
@@ -230,6 +258,9 @@ struct error *sampler_events_open(struct sampler_events *opened,
 	/* The rings are sear's own, but the fix for their refusal must allow the target too. */
 	struct scope blamed = target->is_per_cpu ? target->scopes.items[0] : SCOPE_OF_SELF;
 	TRY(open_rings(opened, options, &blamed, &cpus, events, facts));
+	opened->shares_side_band = must_share_side_band(opened, options, target, events);
+	if (opened->shares_side_band)
+		ask_for_side_band(&events->items[0].attr, events);
 	bool wanted_kernel = !events->items[0].attr.exclude_kernel;
 	struct opening opening = { opened, target, events, side_band_event(target, events) };
 	struct error *error = open_scopes(&opening);
@@ -244,11 +275,11 @@ struct error *sampler_events_open(struct sampler_events *opened,
 	return error;
 }
 
-bool sampler_events_add_process(struct sampler_events *opened, const struct resolved_target *target,
-				struct decoder *decoder, int pid, bool is_enabled)
+/* Other threads read the source's events by now, and opening one writes to it. */
+static event_list copy_events(const struct sampler_events *opened, const struct decoder *decoder,
+			      bool is_enabled)
 {
-	/* Other threads read the source's events by now, and opening one writes to it. */
-	AUTO_VECTOR event_list copies = { 0 };
+	event_list copies = { 0 };
 	vector_each(event, decoder->events) {
 		vector_push(&copies, *event);
 		vector_last(&copies)->name = text_copy(event->name);
@@ -256,27 +287,77 @@ bool sampler_events_add_process(struct sampler_events *opened, const struct reso
 		vector_last(&copies)->attr.disabled &=
 			!is_enabled || copies.count > opened->first_held;
 	}
+	return copies;
+}
+
+static void hand_over_ids(event_list *copies, struct decoder *decoder)
+{
+	vector_each(copy, copies) {
+		vector_each(id, &copy->ids)
+			decoder_add_id(decoder, *id, copy - copies->items);
+		vector_deinit(&copy->ids);
+		free(copy->name);
+	}
+}
+
+bool sampler_events_add_process(struct sampler_events *opened, const struct resolved_target *target,
+				struct decoder *decoder, int pid, bool is_enabled)
+{
+	AUTO_VECTOR event_list copies = copy_events(opened, decoder, is_enabled);
 	struct opening opening = { opened, target, &copies, side_band_event(target, &copies) };
 	size_t before = opened->sampling.count;
 	AUTO_VECTOR int_vector tids = { 0 };
 	proc_list_threads(pid, &tids);
 	vector_each(tid, &tids)
 		error_destroy(open_scope(&opening, &(struct scope){ pid, *tid, -1 }));
-	vector_each(copy, &copies) {
-		vector_each(id, &copy->ids)
-			decoder_add_id(decoder, *id, copy - copies.items);
-		vector_deinit(&copy->ids);
-		free(copy->name);
-	}
+	hand_over_ids(&copies, decoder);
 	return opened->sampling.count > before;
+}
+
+static void close_on_cpu(opened_event_list *list, int cpu)
+{
+	size_t count = 0;
+	vector_each(event, list) {
+		if (event->whole_cpu == cpu)
+			close(event->fd);
+		else
+			list->items[count++] = *event;
+	}
+	list->count = count;
+}
+
+bool sampler_events_resume_cpu(struct sampler_events *opened, const struct resolved_target *target,
+			       struct decoder *decoder, int cpu, bool is_enabled)
+{
+	const struct cpu_rings *found = NULL;
+	vector_each(rings, &opened->rings)
+		found = rings->cpu == cpu ? rings : found;
+	if (!found)
+		return false;
+	u64 lost = sampler_events_lost(opened, decoder->events);
+	close_on_cpu(&opened->sampling, cpu);
+	close_on_cpu(&opened->side_band, cpu);
+	opened->lost_by_closed += lost - MIN(lost, sampler_events_lost(opened, decoder->events));
+	AUTO_VECTOR event_list copies = copy_events(opened, decoder, is_enabled);
+	struct opening opening = { opened, target, &copies, side_band_event(target, &copies),
+				   .only = found };
+	struct error *error = open_sampling(&opening, &whole_cpu, found);
+	/* A thread's events outlast the CPU's absence. */
+	if (target->is_per_cpu)
+		vector_each(scope, &target->scopes)
+			error = error_first(error, open_scope(&opening, scope));
+	hand_over_ids(&copies, decoder);
+	bool is_resumed = !error;
+	error_destroy(error);
+	return is_resumed;
 }
 
 void sampler_events_close(struct sampler_events *opened)
 {
 	vector_each(event, &opened->sampling)
 		close(event->fd);
-	vector_each(fd, &opened->side_band)
-		close(*fd);
+	vector_each(event, &opened->side_band)
+		close(event->fd);
 	close_rings(opened);
 	vector_deinit(&opened->rings);
 	vector_deinit(&opened->sampling);
@@ -295,7 +376,7 @@ u64 sampler_events_lost(const struct sampler_events *opened, const event_list *e
 	/* A read gives {value, lost}, or for a group its size and {value, id, lost} of each. */
 	size_t room = 1 + 3 * events->count;
 	AUTO_FREE u64 *values = NEW_ARRAY(u64, room);
-	u64 total = 0;
+	u64 total = opened->lost_by_closed;
 	vector_each(event, &opened->sampling) {
 		const struct perf_event_attr *attr = &events->items[event->event].attr;
 		size_t index = attr->read_format & PERF_FORMAT_GROUP ? 3 : 1;

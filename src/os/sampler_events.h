@@ -14,13 +14,17 @@ struct cpu_rings {
 struct opened_event {
 	int fd;
 	u32 event;
+	int whole_cpu; /* -1 if it follows a thread */
 };
+
+typedef VECTOR(struct opened_event) opened_event_list;
 
 struct sampler_events {
 	VECTOR(struct cpu_rings) rings;
-	VECTOR(struct opened_event) sampling;
-	int_vector side_band;
+	opened_event_list sampling, side_band;
+	u64 lost_by_closed; /* the kernel's counts of the events that were replaced */
 	size_t first_held; /* event */
+	bool shares_side_band; /* with the first event, to spare descriptors */
 };
 
 /* Adds the default event if there is none. */
@@ -33,6 +37,9 @@ MUST_USE struct error *sampler_events_open(struct sampler_events *opened,
 /* Opens them on a process that has joined the target. False if no thread of it would have them. */
 bool sampler_events_add_process(struct sampler_events *opened, const struct resolved_target *target,
 				struct decoder *decoder, int pid, bool is_enabled);
+/* For a CPU that has come online. False if it has no rings, or its events cannot be opened. */
+bool sampler_events_resume_cpu(struct sampler_events *opened, const struct resolved_target *target,
+			       struct decoder *decoder, int cpu, bool is_enabled);
 void sampler_events_close(struct sampler_events *opened);
 /* `request` is PERF_EVENT_IOC_ENABLE or _DISABLE. */
 void sampler_events_control(const struct sampler_events *opened, unsigned long request);
