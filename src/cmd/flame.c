@@ -60,6 +60,8 @@ static struct error *record(struct settings *settings, struct invocation *call, 
 	TRY(input_refuse_naming(&settings->reading.input));
 	if (settings->reading.filter.time)
 		return error_usage("--time needs -i FILE; use --duration to end a recording");
+	if (settings->recording.waiting.is_off_cpu)
+		settings->reading.filter.event = OFF_CPU_EVENT_NAME;
 	CLEANUP(filter_deinit) struct filter filter;
 	TRY(filter_init(&filter, &settings->reading.filter, input->sink));
 	struct recording_hooks hooks = { .stdout_to_stderr = text_equal(settings->output, "-") };
