@@ -166,7 +166,8 @@ def machine(guest, build):
         perf sched latency -i wakeups.data -p >wakeups.txt
         sear sched record -o own.sear -a -- waits ping-pong 300 100 1
         sear sched record -o outside.sear --all-wakeups -- waits ping-pong 10 0 2
-        sear timechart record -o chart.sear & sleep 3; kill -TERM $!; wait $!
+        sear timechart record -o chart.sear &
+        until [ -e chart.sear ]; do sleep 0.2; done; sleep 1; kill -TERM $!; wait $!
         sear record --wall -o wall.sear -a -- sleep 0.5
         """, programs=["perf", build("waits.c")], cpus=2).folder
 
