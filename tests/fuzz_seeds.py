@@ -10,7 +10,7 @@ import perf_file
 from fake_jvm import FakeJvm
 from perf_file import PerfFile
 from recordings import sample
-from sear_file import take_uleb
+from sear_file import take_uleb, uleb
 from support import PROGRAMS, ROOT, run, sear
 
 PART_MARK = b"\xfe\xed"
@@ -127,11 +127,38 @@ def with_details():
     return data
 
 
+def with_copied_stack():
+    """A group's counts, the registers ip, sp and bp, and 16 bytes of stack; and rarer records."""
+    data = PerfFile([("cycles", 0, 0), ("faults", 1, 2)],
+                    sample_type=perf_file.USUAL | perf_file.READ | 0x1000 | 0x2000,
+                    read_format=perf_file.FORMAT_ID | perf_file.FORMAT_GROUP)
+    plain_attr = data.attr
+    data.attr = lambda i: plain_attr(i)[:80] + data.pack("QI", 0x1c0, 16) + plain_attr(i)[92:]
+    data.side_band(10, data.pack("II3Q24xII", 7, 7, 0x400000, 0x1000, 0, 5, 2)
+                   + perf_file.padded("//anon"), 7, 0)
+    data.sample(7, 1000, [0x400010], values=[2, 50, 100, 5, 101],
+                rest=data.pack("8Q", 2, 0x7000, 0x7000, 0x400010, 16, 0, 0x400020, 16))
+    data.side_band(14, b"", 7, 2000, misc=0x2000)
+    data.side_band(5, data.pack("3Q", 3000, 100, 100), 7, 3000)
+    data.side_band(4, data.pack("4IQ", 7, 1, 7, 1, 4000), 7, 4000)
+    return data
+
+
+def in_a_real_program():
+    """A .sear that is made of it has names, lines and inlined calls."""
+    entry = struct.unpack_from("<I", linked("g++", "-g"), 24)[0]
+    data = PerfFile()
+    data.mmap(7, Path("program").resolve(), 0x400000)
+    for step in range(24):
+        data.sample(7, 1000 + step, [0x400000 + entry + 6 * step, 0x400010 + entry])
+    return data.as_file()
+
+
 def handmade_perf_data():
     names = list(TRACEPOINTS)
     return [data.as_file() for data in [
-        sampled(), with_details(), traced(names[:2]), traced(names[2:4]), traced(names[4:6]),
-        traced(names[6:8]), traced(names[8:])]]
+        sampled(), with_details(), with_copied_stack(),
+        *(traced(names[at:at + 2]) for at in range(0, len(names), 2))]]
 
 
 @seeds_of("perf_data")
@@ -142,14 +169,24 @@ def perf_layouts():
                           sampled().as_pipe(), compressed.as_pipe()])
 
 
+def code_chunk(program):
+    """Only a live recording has one. It holds the start of the program's first function."""
+    entry, texts = struct.unpack_from("<I", program, 24)[0], b"\0shapes::aligned\0a.c\0"
+    return PART_MARK.join([
+        bytes([5, 7]), uleb(1, entry, entry, 0, 64, len(texts), 1, 2, 1, 1),
+        program[entry:entry + 64], texts, uleb(1, 0, 2, 2, 0, 2, 9, 2),
+        uleb(0, 1, 17, 3, 1, 1, 17, 4), uleb(8, 1), uleb(17) + bytes(8)])
+
+
 @seeds_of("sear")
 def converted():
     recordings = [(ROOT / "tests" / "fixtures" / "version-1.sear").read_bytes()]
-    for data in handmade_perf_data():
+    for data in [*handmade_perf_data(), in_a_real_program()]:
         Path("in.data").write_bytes(data)
         sear("export", "-i", "in.data", "-o", "out.sear")
         recordings.append(Path("out.sear").read_bytes())
-    return for_each_view(map(unframed, recordings))
+    *others, last = map(unframed, recordings)
+    return for_each_view([*others, last + PART_MARK + code_chunk(Path("program").read_bytes())])
 
 
 @seeds_of("text")
