@@ -6,30 +6,36 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "object/kallsyms.h"
 
 #define MOST_KERNEL_FRAMES 64
 #define SMALLEST_PAGE 4096
 #define COPY_PAGES 16
 #define SIZE_CHAINS 4093
 
+static struct {
+	struct kallsyms table;
+	/* Chains of its symbols by size, which /proc gives too: each is 1 + an index, or 0. */
+	u32 first_of_size[SIZE_CHAINS];
+	u32 *next_of_size;
+} kernel;
+
 void peeker_deinit(struct peeker *peeker)
 {
 	block_release(peeker->block);
 	free(peeker->scratch);
-	free(peeker->first_of_size);
-	free(peeker->next_of_size);
-	kallsyms_deinit(&peeker->kernel);
 	u64_map_deinit(&peeker->addresses);
 }
 
-static void read_kernel_symbols(struct peeker *peeker)
+void peek_load_kernel_symbols(void)
 {
-	kallsyms_of_running_kernel(&peeker->kernel);
-	peeker->first_of_size = NEW_ARRAY(u32, SIZE_CHAINS);
-	peeker->next_of_size = NEW_ARRAY(u32, peeker->kernel.count);
-	for (size_t i = 0; i < peeker->kernel.count; i++) {
-		u32 *first = &peeker->first_of_size[peeker->kernel.symbols[i].size % SIZE_CHAINS];
-		peeker->next_of_size[i] = *first;
+	if (kernel.next_of_size)
+		return;
+	kallsyms_of_running_kernel(&kernel.table);
+	kernel.next_of_size = NEW_ARRAY(u32, kernel.table.count);
+	for (size_t i = 0; i < kernel.table.count; i++) {
+		u32 *first = &kernel.first_of_size[kernel.table.symbols[i].size % SIZE_CHAINS];
+		kernel.next_of_size[i] = *first;
 		*first = 1 + i;
 	}
 }
@@ -41,18 +47,17 @@ static bool is_called(const struct kallsyms *table, size_t index, const char *na
 }
 
 /* `place` is "function+0x1d3/0x2a0". The size tells static functions of one name apart. */
-static u64 find_kernel_address(struct peeker *peeker, char *place)
+static u64 find_kernel_address(char *place)
 {
 	const char *name = strsep(&place, "+");
 	if (!place)
 		return 0;
 	u64 offset = strtoull(place, &place, 16);
 	u64 size = *place == '/' ? strtoull(place + 1, NULL, 16) : 0;
-	if (!peeker->first_of_size)
-		read_kernel_symbols(peeker);
-	const struct kallsyms *table = &peeker->kernel;
-	for (u32 link = peeker->first_of_size[size % SIZE_CHAINS]; link;
-	     link = peeker->next_of_size[link - 1])
+	peek_load_kernel_symbols();
+	const struct kallsyms *table = &kernel.table;
+	for (u32 link = kernel.first_of_size[size % SIZE_CHAINS]; link;
+	     link = kernel.next_of_size[link - 1])
 		if (table->symbols[link - 1].size == size && is_called(table, link - 1, name))
 			return table->symbols[link - 1].start + offset;
 	for (size_t i = 0; i < table->count; i++)
@@ -75,7 +80,7 @@ static u32 read_kernel_chain(struct peeker *peeker, const struct record *record,
 		u64 *address = u64_map_insert(&peeker->addresses, hash_bytes(place, strlen(place)),
 					      &is_new);
 		if (is_new)
-			*address = find_kernel_address(peeker, place + 1);
+			*address = find_kernel_address(place + 1);
 		/* A chain starts with an exact address, and this is one to return to. */
 		if (*address) {
 			chain[length] = *address - (length == 1);

@@ -4,19 +4,20 @@
 #include "base/hash.h"
 #include "event/block.h"
 #include "event/record.h"
-#include "object/kallsyms.h"
 
 /* A zeroed one is ready. */
 struct peeker {
 	struct block *block; /* of the last sample */
 	u8 *scratch;
-	struct kallsyms kernel;
-	/* Chains of its symbols by size, which /proc gives too: each is 1 + an index, or 0. */
-	u32 *first_of_size, *next_of_size;
 	struct u64_map addresses; /* by the hash of a line of /proc/TID/stack */
 	bool was_denied;
 };
 
+/*
+ * Optional, and once for the process. Without a cache this can take seconds, in which nobody would
+ * empty the rings if it were left to the first peek.
+ */
+void peek_load_kernel_symbols(void);
 void peeker_deinit(struct peeker *peeker);
 /*
  * Makes `record`, which names the thread, a sample of where it is blocked. False if it is not, or

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "object/kallsyms.h"
 #include "os/event_parse.h"
 #include "os/sampler_events.h"
 #include "profile/wait_frames.h"
+#include "waiting/peek.h"
 
 static bool has_shifted_clock(void)
 {
@@ -57,22 +57,13 @@ static struct error *add_record_event(event_list *events)
 	return NULL;
 }
 
-/* The first reading after a boot can take seconds, in which nobody would empty the rings. */
-static void cache_kernel_symbols(void)
-{
-	if (access("/proc/self/stack", R_OK) != 0 || geteuid() != 0)
-		return;
-	struct kallsyms table;
-	kallsyms_of_running_kernel(&table);
-	kallsyms_deinit(&table);
-}
-
 struct error *wait_plan_prepare(struct wait_plan *plan, const struct target *target,
 				struct sampler_options *options, event_list *events)
 {
 	TRY(check(plan, target, options));
 	TRY(plan->is_wall ? put_clock_first(events) : sampler_choose_default(events));
-	cache_kernel_symbols();
+	if (geteuid() == 0 && access("/proc/self/stack", R_OK) == 0)
+		peek_load_kernel_symbols();
 	plan->keeps_switches = options->switch_events;
 	plan->record_event = events->count;
 	TRY(add_record_event(events));
