@@ -22,6 +22,8 @@ TABLE: dict[str, list[str]] = {
     "view": ["analysis"],
     **{engine: ["pipeline", "analysis"] for engine in ENGINES},
     "cmd": ["view", *ENGINES],
+    "manual": ["cmd"],
+    "variant": ["cmd"],
 }
 
 

@@ -10,12 +10,6 @@ static struct error *missing(const struct library *library)
 			  "install it: sudo apt install %s", library->package);
 }
 
-struct error *library_left_out(const char *file)
-{
-	return error_hint(error_new("this static build of sear cannot load %s", file),
-			  "use the .deb, or a build from source");
-}
-
 struct error *library_load(struct library *library, const struct library_function *functions,
 			   size_t count)
 {

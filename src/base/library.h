@@ -29,7 +29,11 @@ struct library {
 MUST_USE struct error *library_load(struct library *library,
 				    const struct library_function *functions, size_t count);
 
-NEVER_NULL struct error *library_left_out(const char *file);
+static inline struct error *library_left_out(const char *file)
+{
+	return error_hint(error_new("a static build of sear cannot load %s", file),
+			  "install sear from its .deb or from source");
+}
 
 #define LIBRARY_ADDRESS(function) function,
 #define LIBRARY_MEMBER(function) __typeof__(function) *function;

@@ -268,12 +268,27 @@ static bool is_shadowed(const struct option_syntax *syntax, const struct option 
 	return false;
 }
 
-void options_write_help(const struct option_syntax *syntax, struct output *output)
+void options_list_shown(const struct option_syntax *syntax, shown_option_list *shown)
 {
+	const char *title = NULL;
 	EACH_OPTION(group, option, syntax) {
 		if (option == group->options && group->title)
-			output_format(output, "\n%s:\n", group->title);
-		if (option->help && (letter_in(group, option) || !is_shadowed(syntax, option)))
-			write_option(output, letter_in(group, option), option);
+			title = group->title;
+		char letter = letter_in(group, option);
+		if (!option->help || (!letter && is_shadowed(syntax, option)))
+			continue;
+		vector_push(shown, ((struct shown_option){ title, letter, option }));
+		title = NULL;
+	}
+}
+
+void options_write_help(const struct option_syntax *syntax, struct output *output)
+{
+	AUTO_VECTOR shown_option_list options = { 0 };
+	options_list_shown(syntax, &options);
+	vector_each(shown, &options) {
+		if (shown->title)
+			output_format(output, "\n%s:\n", shown->title);
+		write_option(output, shown->letter, shown->option);
 	}
 }

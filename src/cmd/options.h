@@ -63,4 +63,15 @@ MUST_USE struct error *options_parse(const struct option_syntax *syntax, char **
 				     void *settings, text_vector *words, bool *wants_help);
 /* Frees the vectors that the parsers above filled. */
 void options_release(const struct option_syntax *syntax, void *settings);
+
+struct shown_option {
+	const char *title; /* of the group that it begins, or NULL */
+	char letter; /* in this command, or 0 */
+	const struct option *option;
+};
+
+typedef VECTOR(struct shown_option) shown_option_list;
+
+/* The options that the help lists, in its order. */
+void options_list_shown(const struct option_syntax *syntax, shown_option_list *shown);
 void options_write_help(const struct option_syntax *syntax, struct output *output);

@@ -33,7 +33,10 @@
 	F(archive_read_support_filter_xz)        \
 	F(archive_read_support_filter_zstd)      \
 	F(archive_read_support_format_tar)       \
-	F(archive_write_add_filter_by_name)      \
+	F(archive_write_add_filter_bzip2)        \
+	F(archive_write_add_filter_gzip)         \
+	F(archive_write_add_filter_xz)           \
+	F(archive_write_add_filter_zstd)         \
 	F(archive_write_close)                   \
 	F(archive_write_data)                    \
 	F(archive_write_free)                    \
@@ -68,15 +71,16 @@ static la_ssize_t write_block(struct archive *archive, void *output, const void 
 	return (la_ssize_t)size;
 }
 
-static const char *filter_for(const char *name)
+static int add_filter(struct archive *archive, const char *name)
 {
 	if (text_ends_with(name, ".tar"))
-		return NULL;
+		return ARCHIVE_OK;
 	if (text_ends_with(name, ".gz") || text_ends_with(name, ".tgz"))
-		return "gzip";
+		return tar.archive_write_add_filter_gzip(archive);
 	if (text_ends_with(name, ".xz"))
-		return "xz";
-	return text_ends_with(name, ".zst") ? "zstd" : "bzip2";
+		return tar.archive_write_add_filter_xz(archive);
+	return text_ends_with(name, ".zst") ? tar.archive_write_add_filter_zstd(archive) :
+					      tar.archive_write_add_filter_bzip2(archive);
 }
 
 struct error *bundle_create(struct output *output, const char *name, struct bundle **created)
@@ -85,9 +89,8 @@ struct error *bundle_create(struct output *output, const char *name, struct bund
 	struct archive *archive = tar.archive_write_new();
 	if (!archive)
 		memory_exhausted();
-	const char *filter = filter_for(name);
 	if (tar.archive_write_set_format_gnutar(archive) != ARCHIVE_OK ||
-	    (filter && tar.archive_write_add_filter_by_name(archive, filter) != ARCHIVE_OK) ||
+	    add_filter(archive, name) != ARCHIVE_OK ||
 	    tar.archive_write_set_bytes_in_last_block(archive, 1) != ARCHIVE_OK ||
 	    tar.archive_write_open(archive, output, NULL, write_block, NULL) != ARCHIVE_OK) {
 		struct error *error = tar_error(archive, "write", name);

@@ -5,6 +5,8 @@
 
 void runtimes_create(const struct runtime_context *context, runtime_list *runtimes)
 {
-	vector_push(runtimes, hotspot_runtime_create(context));
+	struct runtime *hotspot = hotspot_runtime_create(context);
+	if (hotspot) /* a small build leaves it out */
+		vector_push(runtimes, hotspot);
 	vector_push(runtimes, jit_runtime_create(context));
 }
