@@ -84,12 +84,13 @@ def wrong_calls(stacks):
 
 def check_calls(path="profile.sear"):
     stacks = folded(path, "--mark")
-    assert not wrong_calls(stacks)
-    assert [kind for kind, pattern in KINDS_OF_STACK.items() if not stacks.matching(pattern)] == []
+    assert not wrong_calls(stacks), wrong_calls(stacks)
+    missing = [kind for kind, pattern in KINDS_OF_STACK.items() if not stacks.matching(pattern)]
+    assert not missing, missing
     worker = stacks.matching(f"^{WORKER};")
     whole = stacks.matching(WHOLE)
-    assert worker > 0.9 * stacks.matching(r"Calls\$Worker.run")
-    assert whole > 0.95 * worker
+    assert worker > 0.9 * stacks.matching(r"Calls\$Worker.run"), "the worker lacks its long name"
+    assert whole > 0.95 * worker, (whole, worker)
     return stacks
 
 

@@ -2,8 +2,8 @@
 #include "arch/arm64_decode.h"
 #include "runtime/hotspot/follow.h"
 
-/* Intrinsics that call C keep their return address here. */
-#define SPARE_LINK 19
+/* The interpreter dispatches through lower registers, and returns through these or lr. */
+#define FIRST_CALLEE_SAVED 19
 
 /* It has the caller's sp on the way into the interpreter. */
 static u8 sender_register(const struct route *route)
@@ -129,7 +129,7 @@ static void run_exit(struct search *search, struct path *path, const struct arm6
 	const struct route *route = search->route;
 	bool is_return = at->operation == ARM64_RETURN;
 	if (route->blob->kind == BLOB_INTERPRETER) {
-		if (!path->has_left_frame && (at->base == ARM64_LR || at->base == SPARE_LINK))
+		if (!path->has_left_frame && at->base >= FIRST_CALLEE_SAVED && at->base <= ARM64_LR)
 			search_offer(search, EXIT_BY_RETURN,
 				     caller_of(search, path, at->base, ARM64_SP));
 	} else if (is_return) {

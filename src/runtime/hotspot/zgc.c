@@ -1,6 +1,7 @@
 #include "runtime/hotspot/zgc.h"
 
 #include "runtime/hotspot/jvm.h"
+#include "runtime/hotspot/machine.h"
 
 #define GRANULE_SHIFT 21
 #define LARGEST_HEAP_STRUCTURE (64 * KIB)
@@ -12,6 +13,7 @@
 
 /* With generations, one of four bits tells the young and the old cycle of the last mending. */
 #define CYCLE_BITS 0xf000
+#define COLOUR_WIDTH 16
 #define REMEMBERED_BITS 0x30
 enum { YOUNG_CYCLE = 1, OLD_CYCLE = 2 };
 
@@ -111,14 +113,18 @@ static u64 address_without_generations(const struct zgc_heap *heap, struct jvm *
 	return follow(heap, jvm, heap->old_table, reference);
 }
 
-/* The address stands just above the cycle's bit. */
+/* On x86-64 the address stands just above the cycle's bit; on arm64 that bit is the clear one. */
 static u64 address_with_generations(const struct zgc_heap *heap, struct jvm *jvm, u64 reference)
 {
-	if (!(reference & CYCLE_BITS))
+	u64 inverted = jvm->machine == &machine_arm64 ? CYCLE_BITS : 0;
+	u64 cycle_bits = (reference ^ inverted) & CYCLE_BITS;
+	if (!cycle_bits)
 		return 0;
-	int cycle = __builtin_ctzll(reference & CYCLE_BITS);
-	u64 address = reference >> (cycle + 1);
-	u64 good = heap->offset_mask ? read_word(&jvm->memory, heap->good_colour) & CYCLE_BITS : 0;
+	int cycle = __builtin_ctzll(cycle_bits);
+	u64 address = reference >> (inverted ? COLOUR_WIDTH : cycle + 1);
+	u64 good = heap->offset_mask ?
+			   (read_word(&jvm->memory, heap->good_colour) ^ inverted) & CYCLE_BITS :
+			   0;
 	int missed = good ? cycle ^ __builtin_ctzll(good) : 0;
 	if (!missed || !address)
 		return address;
