@@ -1,5 +1,6 @@
 """sear's memory over runtimes that never stop compiling."""
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -11,7 +12,10 @@ from bench.harness import SEAR, Row, Word, case, run
 
 SECONDS = 90
 DEPTH = 60
-COMMANDS = {"record": ["record", "-q"], "top": ["top", "--json", "-g"]}
+# In one file, record's own tables rise and fall by 64 MB over minutes, which would hide the rest.
+COMMANDS = {"record": ["record", "-q", "--switch-output=5s", "--switch-max-files", "2",
+                       "-o", "files/profile.sear"],
+            "top": ["top", "--json", "-g"]}
 
 
 def recompiling_jvm() -> list[Word]:
@@ -31,13 +35,19 @@ def heap_megabytes(pid: int) -> float:
     return int(re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1000
 
 
-def watch(subject: str, argv: list[Word]) -> Iterator[Row]:
-    """Both commands watch the one process at once."""
+def start_sear(name: str, pid: int) -> "subprocess.Popen[bytes]":
+    with open(f"{name}.out", "wb") as output:
+        return subprocess.Popen([str(SEAR), *COMMANDS[name], "-F", "4000", "-p", str(pid)],
+                                stdout=output, stderr=subprocess.DEVNULL)
+
+
+def watch(subject: str, argv: list[Word], frame: str) -> Iterator[Row]:
+    """Both commands watch the one process at once, and must name such a frame to the end."""
     heaps: dict[str, list[float]] = {name: [] for name in COMMANDS}
-    with running(*argv) as pid:
-        watchers = {name: subprocess.Popen([str(SEAR), *words, "-F", "4000", "-p", str(pid)],
-                                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-                    for name, words in COMMANDS.items()}
+    Path("files").mkdir()
+    with running("sh", "-c", 'exec "$@" >/dev/null', "sh", *argv) as pid:
+        time.sleep(1)
+        watchers = {name: start_sear(name, pid) for name in COMMANDS}
         try:
             for _ in range(5 * SECONDS):
                 time.sleep(0.2)
@@ -45,10 +55,13 @@ def watch(subject: str, argv: list[Word]) -> Iterator[Row]:
                     heaps[name].append(heap_megabytes(watcher.pid))
         finally:
             for watcher in watchers.values():
-                watcher.kill()
+                watcher.terminate()
                 watcher.wait()
             for litter in [f"/tmp/perf-{pid}.map", f"jit-{pid}.dump"]:
                 Path(litter).unlink(missing_ok=True)
+    assert frame in run(SEAR, "export", "--format", "folded", "-i", "files").stdout
+    shutil.rmtree("files")
+    assert frame in "".join(Path("top.out").read_text().splitlines()[-3:])
     for name, sizes in heaps.items():
         third = len(sizes) // 3
         early, late = max(sizes[third:2 * third]), max(sizes[2 * third:])
@@ -58,6 +71,6 @@ def watch(subject: str, argv: list[Word]) -> Iterator[Row]:
 
 @case("jit-memory")
 def memory() -> Iterator[Row]:
-    yield from watch("a JVM that loads, compiles and unloads classes", recompiling_jvm())
+    yield from watch("a JVM that loads, compiles and unloads classes", recompiling_jvm(), ".step")
     for kind, subject in [("map", "a growing perf map"), ("dump", "a growing jitdump")]:
-        yield from watch(subject, [build("jit"), kind, "churn", 10**9])
+        yield from watch(subject, [build("jit"), kind, "churn", 10**9], "code_")
