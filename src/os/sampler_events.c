@@ -178,10 +178,30 @@ static void watch_other_threads(struct opening *opening, int pid)
 			error_destroy(open_side_band(opening, &(struct scope){ pid, *tid, -1 }));
 }
 
+/*
+ * A thread that was born since the target was looked up has no event to inherit. Its process
+ * is listed before any of its threads is opened, so that none gets two.
+ */
+static void open_newborn_threads(struct opening *opening)
+{
+	const struct resolved_target *target = opening->target;
+	if (target->is_per_cpu || target->has_single_threads || target->groups.count)
+		return;
+	vector_each(pid, &target->processes) {
+		AUTO_VECTOR int_vector tids = { 0 };
+		proc_list_threads(*pid, &tids);
+		vector_each(tid, &tids)
+			if (*tid != *pid && !is_in_target(target, *tid))
+				error_destroy(
+					open_scope(opening, &(struct scope){ *pid, *tid, -1 }));
+	}
+}
+
 static struct error *open_scopes(struct opening *opening)
 {
 	const struct resolved_target *target = opening->target;
 	bool has_any = false;
+	open_newborn_threads(opening);
 	vector_each(scope, &target->scopes) {
 		struct error *error = open_scope(opening, scope);
 		has_any |= !error;
