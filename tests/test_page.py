@@ -259,6 +259,10 @@ def test_a_folder_is_browsed_and_two_of_its_files_are_compared(browser, serve):
     assert blue > red + 40
     browser.click("[name=swap]")
     assert shares(browser)["draw"] == 50
+    browser.open(url)
+    browser.click("a:text('all as one')")
+    wait_until(lambda: browser.texts("#title") == ["the whole folder"], "the whole")
+    assert shares(browser)["draw"] == 70
     browser.call("page.goto", f"{url}#file=gone", expects="404")
     assert "cannot open gone" in browser.texts("#error")[0]
 

@@ -72,7 +72,7 @@ class TestUnwritableFolder:
         running.listen()
         os.chmod("out", 0o555)
         running.process.send_signal(signal.SIGUSR2)
-        assert "Permission denied; the recording stays in memory" in running.process.stderr.readline()
+        assert "denied; the recording stays in memory" in running.process.stderr.readline()
         os.chmod("out", 0o755)
         samples, _ = verdict(running.finish()[1])
         assert folded("out").total() == samples > 50

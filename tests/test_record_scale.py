@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -21,6 +22,16 @@ def open_files(running):
         with contextlib.suppress(FileNotFoundError):
             targets.append(os.readlink(link))
     return targets
+
+
+def chunks_of_code(path):
+    """One is written at each renewal, and one at the end."""
+    data, at, count = Path(path).read_bytes(), 12, 0
+    while at < len(data):
+        kind, size = struct.unpack_from("<II", data, at)
+        count += kind == 5
+        at += 16 + size
+    return count
 
 
 def churn_until(running, condition):
@@ -74,16 +85,18 @@ def test_the_root_of_a_namespace_that_has_gone_is_let_go(recorder, build):
 @pytest.mark.pipeline
 @pytest.mark.parametrize("flags", [[], ["--wall", "-F", 200]])
 def test_one_file_goes_on_after_the_tables_are_renewed(recorder, build, flags):
-    steps = ["work", 100, *["threads", 1000, "say", 0] * 9, "say", 1, "work", 300]
+    steps = ["work", 200, *["threads", 1800, "say", 0] * 5, "work", 200]
     running = recorder(*flags, build("crowd.c", "-g"), *steps)
-    while running.listen() == "0":
-        time.sleep(0.05)
+    # The kernel's ring holds the records of one round, however late sear comes to read it.
+    for done in range(1, 6):
+        running.listen()
+        wait_until(lambda: sear("script", "-G", "--show-task-events", status=None)
+                   .stdout.count("FORK") >= 1700 * done, "the threads to be written")
         running.go_on()
-    wait_until(lambda: sear("script", "--show-task-events", "-F", "tid").stdout.count("FORK") > 8500,
-               "the threads to be written")
     _, messages = running.finish()
     stacks = folded()
     assert verdict(messages)[0] == stacks.total()
+    assert chunks_of_code("profile.sear") == 2
     rate = 200 if flags else 999
     assert stacks.matching("^crowd;_start;.*;main;work") > 0.6 * 0.4 * rate
     whole = float(re.search(r"([\d.]+)% whole", messages)[1])

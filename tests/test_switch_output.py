@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from long_runs import finished_files, verdict
-from support import (ROOT, SEAR, Stacks, folded, need_program, need_sampling, run, sear, wait_until)
+from support import ROOT, SEAR, Stacks, folded, need_program, need_sampling, run, sear, wait_until
 
 EVERY_FAULT = ["-e", "page-faults:u", "-c", 1, "--call-graph", "fp", "-m", "512K"]
 
@@ -135,6 +136,19 @@ def test_a_folder_is_one_recording_while_it_is_written(faulting, serve):
     assert sear("report", "--header-only", "-i", "out").stdout.count("captured on") == 1
     threads = json.loads(sear("export", "--format", "firefox", "-i", "out").stdout)["threads"]
     assert len(threads) == 1
+
+
+def test_a_switch_while_a_folder_is_read_hides_no_file(start):
+    os.mkdir("out")
+    for name, count in [("x.2001010100000000", 20000), ("x", 1)]:
+        Path("out", name).write_text("".join(
+            f"app 1 {1 + i / 1000:.6f}: 1 cycles:\n\t1 in_{name} (app)\n\n" for i in range(count)))
+    reader = start(SEAR, "script", "-i", "out", stdout=subprocess.PIPE)
+    # It cannot finish the first file until its output is read.
+    reader.stdout.read(1)
+    os.rename("out/x", "out/x.2001010100000100")
+    Path("out/x").touch()
+    assert reader.stdout.read().count(b" in_x ") == 1 and reader.wait() == 0
 
 
 def test_clearing_the_folder_does_not_end_it(faulting):

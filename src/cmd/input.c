@@ -151,19 +151,44 @@ struct error *input_list(const struct input_options *options, text_vector *paths
 	return NULL;
 }
 
-static struct error *read_one(const text_vector *paths, size_t index,
-			      const struct input_options *options, struct profile *profile,
-			      struct sink *sink)
+static struct error *read_opened(struct input_file *file, size_t index, size_t count,
+				 const struct input_options *options, struct profile *profile,
+				 struct sink *sink)
 {
-	struct input_file file;
-	struct error *error = input_file_open(&file, paths->items[index]);
-	file.only_fields = options->only_fields;
-	if (!error) {
-		progress_begin_file(&file.stored, index, paths->count);
-		error = input_file_read(&file, &options->naming, profile, sink);
-		progress_end_file();
+	file->only_fields = options->only_fields;
+	progress_begin_file(&file->stored, index, count);
+	struct error *error = input_file_read(file, &options->naming, profile, sink);
+	progress_end_file();
+	return error;
+}
+
+/* The first `wanted` of the paths. */
+static struct error *read_each(const text_vector *paths, size_t wanted,
+			       const struct input_options *options, struct profile *profile,
+			       struct sink *sink)
+{
+	for (size_t i = 0; i < wanted && !sink->is_done; i++) {
+		struct input_file file;
+		struct error *error = input_file_open(&file, paths->items[i]);
+		if (!error)
+			error = read_opened(&file, i, paths->count, options, profile, sink);
+		TRY(error_first(error, input_file_close(&file)));
 	}
-	return error_first(error, input_file_close(&file));
+	return NULL;
+}
+
+/* While the others are read, --switch-output may give the last one's name to a newer file. */
+static struct error *read_holding_last(const text_vector *paths,
+				       const struct input_options *options, struct profile *profile,
+				       struct sink *sink)
+{
+	struct input_file last;
+	struct error *error = input_file_open(&last, *vector_last(paths));
+	if (!error)
+		error = read_each(paths, paths->count - 1, options, profile, sink);
+	if (!error && !sink->is_done)
+		error = read_opened(&last, paths->count - 1, paths->count, options, profile, sink);
+	return error_first(error, input_file_close(&last));
 }
 
 struct error *input_read(const struct input_options *options, struct profile *profile,
@@ -175,7 +200,7 @@ struct error *input_read(const struct input_options *options, struct profile *pr
 		warning("cannot look under --symfs %s: %s", options->naming.symfs, strerror(errno));
 	CLEANUP(text_vector_deinit) text_vector paths = { 0 };
 	TRY(input_list(options, &paths));
-	for (size_t i = 0; i < paths.count && !sink->is_done; i++)
-		TRY(read_one(&paths, i, options, profile, sink));
-	return NULL;
+	if (paths.count > 1 && stat(*vector_last(&paths), &status) == 0 && S_ISREG(status.st_mode))
+		return read_holding_last(&paths, options, profile, sink);
+	return read_each(&paths, paths.count, options, profile, sink);
 }
