@@ -89,7 +89,7 @@ static void add_path_probes(event_list *events)
 	AUTO_FREE char *arguments =
 		text_format(" " COPIED_TEXT_FIELD "=+0(+0($retval)):string " COPIED_ADDRESS_FIELD
 			    "=+%zu($retval)",
-			    sizeof(void *));
+			    (size_t)arch_of_host()->word_size);
 	for (size_t i = 0; i < ARRAY_SIZE(copiers); i++) {
 		AUTO_FREE char *function = text_copy(copiers[i]);
 		const struct probe_line line = { .is_kernel = true,
@@ -145,7 +145,7 @@ static void add_strings(struct trace_plan *plan, const struct syscall_abi *abi, 
 static struct error *add_calls(struct trace_plan *plan, event_list *events)
 {
 	struct syscall_abi abi;
-	syscall_abi_init(&abi, arch_of_host(), sizeof(void *));
+	syscall_abi_init(&abi, arch_of_host(), arch_of_host()->word_size);
 	TRY(tracepoint_add("raw_syscalls:sys_enter", events));
 	vector_last(events)->filter = make_filter(plan, &abi);
 	TRY(tracepoint_add("raw_syscalls:sys_exit", events));

@@ -34,8 +34,8 @@ static void describe_user_side(const struct mapping_record *mapping, struct imag
 {
 	if (text_equal(mapping->path, "[vdso]")) {
 		spec->kind = IMAGE_VDSO;
-		/* A 32-bit process has a vDSO that differs from a 64-bit sear's. */
-		spec->is_running &= sizeof(void *) == 4 || mapping->start > UINT32_MAX;
+		/* A process of another word size than sear's has another vDSO. */
+		spec->is_running &= (sizeof(void *) == 4) == (mapping->start <= UINT32_MAX);
 	} else if (!mapping_has_file(mapping) || !mapping->is_executable) {
 		spec->kind = IMAGE_ANONYMOUS;
 	} else if (mapping->opened) {

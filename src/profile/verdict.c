@@ -75,8 +75,12 @@ static void measure(struct verdict *verdict, const struct profile *profile, stru
 static u32 largest_copy(const struct profile *profile)
 {
 	u32 largest = 0;
-	vector_each(event, &profile->events)
-		largest = MAX(largest, event->attr.sample_stack_user);
+	vector_each(event, &profile->events) {
+		u32 size = event->attr.sample_stack_user;
+		/* Where registers follow the copy, the largest is a little smaller. */
+		bool is_largest = event->attr.sample_regs_intr && size > LARGEST_STACK_COPY / 4 * 3;
+		largest = MAX(largest, is_largest ? LARGEST_STACK_COPY : size);
+	}
 	return largest;
 }
 

@@ -51,9 +51,9 @@ struct build_id running_kernel_build_id(const struct record *record)
 		return build_id_of_notes("/sys/kernel/notes");
 	if (record->mode == PERF_RECORD_MISC_KERNEL)
 		return module_build_id(mapping->path);
-	/* A 32-bit process has a vDSO that differs from a 64-bit sear's. */
+	/* A process of another word size than sear's has another vDSO. */
 	if (!text_equal(mapping->path, "[vdso]") ||
-	    (sizeof(void *) == 8 && mapping->start <= UINT32_MAX))
+	    (sizeof(void *) == 4) != (mapping->start <= UINT32_MAX))
 		return (struct build_id){ 0 };
 	AUTO_ELF_FILE struct elf_file *vdso = elf_file_over(own_vdso());
 	return vdso ? vdso->build_id : (struct build_id){ 0 };
