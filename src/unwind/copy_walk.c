@@ -41,20 +41,22 @@ static inline u64 cfa_of(const struct walk *walk, struct rule rule)
 	return base + (u64)rule.cfa_offset;
 }
 
-static inline enum step return_to(struct walk *walk, struct rule rule, u64 cfa, u64 pc)
+static inline __attribute__((always_inline)) enum step return_to(struct walk *walk,
+								 struct rule rule, u64 cfa, u64 pc)
 {
 	/* In an epilogue the slot may have been popped already, and the register is right.
 	 * Go on arm64 has the slot under sp, where only a caller's is in the copy. */
 	u64 fp = walk_fp(walk);
 	u64 fp_slot = cfa + (u64)rule.fp_offset;
-	if (rule.fp_offset && fp_slot >= walk->stack_start &&
-	    (fp_slot >= walk_sp(walk) || !walk->pc_is_exact) && !walk_read(walk, fp_slot, &fp))
+	if (rule.fp_offset && fp_slot >= (walk->pc_is_exact ? walk_sp(walk) : walk->stack_start) &&
+	    !walk_read(walk, fp_slot, &fp))
 		return STEP_FAILED;
 	walk_return(walk, pc, cfa, fp);
 	return STEP_TO_CALLER;
 }
 
-static inline enum step step_by_offsets(struct walk *walk, struct rule rule)
+static inline __attribute__((always_inline)) enum step step_by_offsets(struct walk *walk,
+								       struct rule rule)
 {
 	u64 cfa = cfa_of(walk, rule);
 	u64 pc;
@@ -182,17 +184,15 @@ static enum step step_without_sp(struct walker *walker, struct rule rule)
 	return checked(walker, step_by_offsets(walk, rule));
 }
 
-static enum step step_native(struct walker *walker, struct image *image, u64 offset)
+/* Out of line, so that the usual step stays small. */
+static __attribute__((noinline)) enum step step_unusual(struct walker *walker, struct image *image,
+							u64 offset, struct rule rule)
 {
 	struct walk *walk = walker->walk;
-	struct rule rule = rule_find(walk->rules, walk->arch, image, offset, walk->pc_is_exact);
-	if (UNLIKELY(walk_doubts_sp(walk) && rule.kind == RULE_OFFSETS))
+	if (walk_doubts_sp(walk) && rule.kind == RULE_OFFSETS)
 		return step_without_sp(walker, rule);
-	if (UNLIKELY(rule.cfa_register == walk->arch->fp && rule.kind == RULE_OFFSETS &&
-		     !walk_fp(walk)))
+	if (rule.cfa_register == walk->arch->fp && rule.kind == RULE_OFFSETS && !walk_fp(walk))
 		return step_without_frame_pointer(walker, image, offset, rule);
-	if (LIKELY(rule.kind == RULE_OFFSETS && !rule.is_inferred && !walker->keeps_all_registers))
-		return step_by_offsets(walk, rule);
 	struct frame_entry entry;
 	struct cfi_row row;
 	switch (rule.kind) {
@@ -218,6 +218,18 @@ static enum step step_native(struct walker *walker, struct image *image, u64 off
 	default:
 		return step_without_tables(walker, rule.kind);
 	}
+}
+
+static inline enum step step_native(struct walker *walker, struct image *image, u64 offset)
+{
+	struct walk *walk = walker->walk;
+	struct rule rule = rule_find(walk->rules, walk->arch, image, offset, walk->pc_is_exact);
+	bool has_base =
+		!walk_doubts_sp(walk) && (rule.cfa_register == walk->arch->sp || walk_fp(walk));
+	if (LIKELY(rule.kind == RULE_OFFSETS && has_base && !rule.is_inferred &&
+		   !walker->keeps_all_registers))
+		return step_by_offsets(walk, rule);
+	return step_unusual(walker, image, offset, rule);
 }
 
 enum step unwind_ask_steppers(struct walk *walk)
