@@ -15,7 +15,7 @@ DEPTH = 60
 # In one file, record's own tables rise and fall by 64 MB over minutes, which would hide the rest.
 COMMANDS = {"record": ["record", "-q", "--switch-output=5s", "--switch-max-files", "2",
                        "-o", "files/profile.sear"],
-            "top": ["top", "--json", "-g", "-d", "5", "-E", "1000"]}
+            "top": ["top", "--json", "-g", "-d", "1", "-E", "1000"]}
 
 
 def recompiling_jvm() -> list[Word]:

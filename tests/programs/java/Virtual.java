@@ -16,7 +16,8 @@ public class Virtual {
             return;
         }
         Thread.sleep(10);
-        spin();
+        // The verdict names the largest gap, and the JVM's start has one too.
+        for (int i = 0; i < 10; i++) spin();
     }
 
     static void task() {
