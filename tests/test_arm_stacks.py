@@ -15,6 +15,7 @@ from test_unwind import NO_TABLES, SHAPES, assert_whole
 # Slows the guest's clock, so that the programs' milliseconds are fewer instructions.
 MACHINES = {
     "arm64": {"arch": "aarch64", "icount": 5, "pauth": True},
+    "armv7": {"arch": "armv7", "icount": 5},
 }
 UNTHROTTLE = "echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent\n"
 RECORDS = "-fno-omit-frame-pointer"
@@ -39,14 +40,19 @@ BUILDS = {
     "clang": Build("arm64", "aarch64", [RECORDS], compiler="clang"),
     "musl": Build("arm64", "aarch64", NO_TABLES, has_musl=True),
     "signed": Build("arm64", "aarch64", [RECORDS, "-mbranch-protection=pac-ret+leaf"]),
+    "compat": Build("arm64", "armv7", []),
+    "thumb": Build("armv7", "armv7", [], EVERY_SHAPE),
+    "arm-exidx": Build("armv7", "armv7", ["-marm", "-funwind-tables", "-static"]),
+    "arm-clang": Build("armv7", "armv7", ["-marm", "-g", RECORDS], compiler="clang"),
+    "thumb-musl": Build("armv7", "armv7", [], has_musl=True),
 }
 # These are also recorded with the kernel's chains, and with copies that the host unwinds.
-CHAINED = ["gcc-records", "clang", "signed"]
-KEPT = ["gcc", "signed"]
+CHAINED = ["gcc-records", "clang", "signed", "arm-clang"]
+KEPT = ["gcc", "signed", "thumb"]
 # Naming the kernel costs a guest seconds for each recording, so only these sample it.
 WITH_KERNEL = ["gcc"]
 # Machine and GOARCH.
-GO_BUILDS = {"go": ("arm64", "arm64")}
+GO_BUILDS = {"go": ("arm64", "arm64"), "go-arm": ("armv7", "arm")}
 
 REPEAT = (r"repeat(;large_frame(;small_frame(;frameless)?)?"
           r"|;(varying|late)_frame(;frameless)?)?")

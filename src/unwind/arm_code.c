@@ -86,7 +86,7 @@ static u32 literal_of(const u8 *at, u32 address)
 	return (word & 0x0e00ffbf) == 0x0a00ed9f ? base + 4 * (word >> 16 & 0xff) : 0;
 }
 
-bool arm_code_is_literal(const struct arm_code *code, u32 address)
+static bool is_literal(const struct arm_code *code, u32 address)
 {
 	const u32 is_thumb = address & 1, data = address & ~3U, step = is_thumb ? 2 : 4;
 	const u32 offset = data - code->start;
@@ -108,14 +108,14 @@ bool arm_code_runs_into_data(const struct arm_code *code, u32 address)
 		if (next.operation == ARM_NOP || (address & 2 && !half_at(code, address)))
 			address += next.length;
 	}
-	return !(address & 2) && arm_code_is_literal(code, address);
+	return !(address & 2) && is_literal(code, address);
 }
 
 /* An unconditional bx, a short b, or a load or a sum into the pc. */
 static bool ends_arm_code(u32 word)
 {
-	return (word & 0xfffffff0) == 0xe12fff10 || word >> 16 == 0xeaff ||
-	       word >> 11 == 0xea000 << 1 || (word & 0xffffa010) == 0xe8bd8010 ||
+	return (word & 0xfffffff0) == 0xe12fff10 || word >> 20 == 0xeaf ||
+	       word >> 11 == 0xea000 << 1 || (word & 0xffffe010) == 0xe8bd8010 ||
 	       word == 0xe8bd8008 || word == 0xe8bd8800 || word == 0xe49df004 ||
 	       word >> 12 == 0xe5bcf || (word & 0xfff0f070) == 0xe080f000 ||
 	       (word & 0xfff0fff0) == 0xe790f100;
@@ -127,11 +127,17 @@ static bool is_thumb_return(u16 half)
 	return half >> 8 == 0xbd || (half & 0xff87) == 0x4700;
 }
 
-/* A return, or the padding after a function. */
+/* As ARM it would load or store sp by an index. */
+static bool is_pair_of_thumb_branches(u32 word)
+{
+	return (word & 0xfe00f000) == 0xe600d000;
+}
+
+/* A return, a jump, or the padding after a function. */
 static bool ends_thumb_code(u32 word)
 {
 	return is_thumb_return(word) || is_thumb_return(word >> 16) || word >> 16 == THUMB_NOP ||
-	       (word & 0x8000ffff) == 0x8000e8bd;
+	       is_pair_of_thumb_branches(word) || (word & 0x8000ffff) == 0x8000e8bd;
 }
 
 static bool is_common_in_thumb(u16 half)
@@ -149,6 +155,8 @@ static bool is_common_in_thumb(u16 half)
 static int weigh_word(u32 word)
 {
 	u32 top = word >> 24;
+	if (is_pair_of_thumb_branches(word))
+		return -5;
 	if ((word & 0x0ffffff0) == 0x012fff10 || word >> 12 == 0xe5bcf)
 		return 8;
 	if ((u16)word == THUMB_BX_PC || (u16)word == THUMB_BX_LR)
@@ -173,6 +181,16 @@ static int weigh_word(u32 word)
 	return is_common_in_thumb(word) || ends_thumb_code(word) ? -3 : -1;
 }
 
+bool arm_code_may_start_function(const struct arm_code *code, u32 address)
+{
+	if (is_literal(code, address))
+		return false;
+	if (!(address & 1) || starts_thumb_instruction(code, address))
+		return true;
+	return !(address & 2) &&
+	       (ends_arm_code(word_at(code, address - 5)) || is_literal(code, address - 4));
+}
+
 bool arm_code_find_mode(const struct arm_code *code, u32 *address)
 {
 	u32 function = *address & 2 ? 1 : arm_image_function_start(code->image, *address);
@@ -180,6 +198,8 @@ bool arm_code_find_mode(const struct arm_code *code, u32 *address)
 		*address |= function & 1;
 		return true;
 	}
+	if ((u16)word_at(code, *address - 4) == THUMB_BX_PC)
+		return true;
 	/* The next function may be in the other set, so only this stretch of code is weighed. */
 	int weight = 0;
 	for (u32 count = 0; count < MOST_WEIGHED_WORDS && abs(weight) < AMPLE_EVIDENCE; count++) {

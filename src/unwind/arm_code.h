@@ -24,8 +24,8 @@ struct arm_instruction arm_code_decode(const struct arm_code *code, u32 address,
 /* The address of the instruction before this one. */
 u32 arm_code_previous(const struct arm_code *code, u32 address);
 bool arm_code_follows_call(const struct arm_code *code, u32 address);
-/* Whether the word that holds this address is one that the code before it loads. */
-bool arm_code_is_literal(const struct arm_code *code, u32 address);
+/* False for data that the code loads, and for the second half of an instruction. */
+bool arm_code_may_start_function(const struct arm_code *code, u32 address);
 /* Whether there is nothing but padding between this address and data that the code loads. */
 bool arm_code_runs_into_data(const struct arm_code *code, u32 address);
 /* Adds the Thumb bit, which a sample's pc lacks. False if nothing tells it. */

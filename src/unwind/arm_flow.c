@@ -16,6 +16,7 @@
 
 #define LONGEST_ENTRY_CODE 64 /* instructions */
 #define LONGEST_JUMP 6
+#define LONGEST_HANDLER 24
 #define SCRATCH_REGISTERS (ARM_CALL_CLOBBERS & ~ARM_BIT(ARM_LR))
 #define SYSTEM_CALL_EXIT 1
 
@@ -132,6 +133,23 @@ static bool stays_in_frame(const struct arm_state *state)
 	return uses_frame && arm_value_is_initial(state->registers[ARM_SP], ARM_SP);
 }
 
+/* So is code that a store above sp leads straight to. */
+static bool comes_from_frame(const struct arm_code *code, u32 address)
+{
+	for (unsigned count = 0; count < LONGEST_HANDLER; count++) {
+		address = arm_code_previous(code, address);
+		struct arm_instruction instruction = arm_code_decode(code, address, &(u8){ 0 });
+		bool is_jump =
+			arm_writes(&instruction, ARM_PC) && instruction.condition == ARM_ALWAYS;
+		if (is_jump || arm_writes(&instruction, ARM_SP) ||
+		    instruction.operation == ARM_CALL || instruction.operation == ARM_NOP)
+			break;
+		if (instruction.operation == ARM_STORE && instruction.base == ARM_SP)
+			return arm_code_may_start_function(code, address);
+	}
+	return false;
+}
+
 /* What the paths that did not return have shown. */
 struct findings {
 	struct arm_path first_call; /* its address is 0 if none was made */
@@ -194,7 +212,9 @@ static bool leaves_from(const struct arm_code *code, u32 address, struct arm_sta
 	if (findings.first_call.address &&
 	    leaves_by_prologue(code, &findings.first_call, ARM_PLACE_AFTER_CALL, caller))
 		return true;
-	findings.has_frame |= findings.first_call.address && !findings.first_call.state.slot_count;
+	findings.has_frame |=
+		(findings.first_call.address && !findings.first_call.state.slot_count) ||
+		comes_from_frame(code, address);
 	return leaves_by_prologue(code, &start,
 				  findings.has_frame ? ARM_PLACE_IN_FRAME : ARM_PLACE_ANY, caller);
 }

@@ -126,12 +126,12 @@ static u32 start_before_push(const struct arm_code *code, u32 push)
 	/* After data, nothing tells where an instruction begins. */
 	struct arm_instruction before = arm_code_decode(code, push - 2, &(u8){ 0 });
 	if (push & 1 && before.length == 2 && makes_room_for_arguments(&before) &&
-	    !arm_code_is_literal(code, push - 2))
+	    arm_code_may_start_function(code, push - 2))
 		start = push - 2;
 	for (u32 count = 0, at = start; count < MOST_BEFORE_PUSH; count++) {
 		at = arm_code_previous(code, at);
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
-		if (makes_room_for_arguments(&instruction) && !arm_code_is_literal(code, at))
+		if (makes_room_for_arguments(&instruction) && arm_code_may_start_function(code, at))
 			start = at;
 		else if (arm_writes(&instruction, ARM_SP) || instruction.operation == ARM_CALL ||
 			 (arm_writes(&instruction, ARM_PC) && instruction.condition == ARM_ALWAYS))
@@ -158,8 +158,7 @@ bool arm_layout_from_start(const struct arm_code *code, u32 address, enum arm_pl
 	for (u32 at = address - step; address - at <= reach && tried < MOST_STARTS; at -= step) {
 		struct arm_instruction instruction = arm_code_decode(code, at, &(u8){ 0 });
 		if (!is_push(&instruction) || !(instruction.list & ~ARGUMENT_REGISTERS) ||
-		    (at & 2 && arm_code_previous(code, at + instruction.length) != at) ||
-		    arm_code_is_literal(code, at))
+		    !arm_code_may_start_function(code, at))
 			continue;
 		tried++;
 		/* Unless lr is saved, this may be the second push of a prologue. */

@@ -110,7 +110,11 @@ static struct arm_value indexed_sum(const struct arm_state *state,
 		u32 distance = index.offset << instruction->shift;
 		return arm_value_plus(base, instruction->subtracts ? -distance : distance);
 	}
-	if (base.kind == VALUE_CONSTANT && !instruction->shift && !instruction->subtracts)
+	/* With ip it is a veneer, which may go anywhere. */
+	bool is_skip = instruction->target == ARM_PC && instruction->base == ARM_PC &&
+		       instruction->index != ARM_IP && index.kind != VALUE_CASE;
+	if (base.kind == VALUE_CONSTANT && !instruction->shift && !instruction->subtracts &&
+	    !is_skip)
 		return arm_value_plus(index, base.offset);
 	if (base.kind == VALUE_CONSTANT && !instruction->subtracts)
 		return (struct arm_value){ VALUE_STEP, instruction->shift, base.offset };

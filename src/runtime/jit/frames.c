@@ -2,6 +2,7 @@
 
 #include "arch/x86_decode.h"
 #include "os/remote.h"
+#include "unwind/processor.h"
 #include "unwind/unwinder.h"
 #include "unwind/x86_flow.h"
 
@@ -154,7 +155,10 @@ enum step jit_step_frame(struct walk *walk, struct code_range code, bool is_live
 {
 	if (walk->pc_is_exact && step_frameless(walk, code, is_live))
 		return STEP_TO_CALLER;
-	if (walk_step_frame_pointer(walk) == STEP_TO_CALLER)
+	/* 32-bit ARM has several layouts of frame record. */
+	enum step step = walk->arch == &arch_armv7 ? processor_armv7.step_frame_pointer(walk) :
+						     walk_step_frame_pointer(walk);
+	if (step == STEP_TO_CALLER)
 		return is_return_address(walk, walk_pc(walk)) ? STEP_TO_CALLER : STEP_FAILED;
 	return STEP_FAILED;
 }
