@@ -105,7 +105,25 @@ static enum step step_out_of_helper(struct walk *walk)
 	return STEP_TO_CALLER;
 }
 
-/* Of the layouts, the right one has a code address as its return address. */
+static bool follows_call(struct image *image, u64 offset)
+{
+	u64 address;
+	if (!image_address_at(image, offset - 1, &address))
+		return false;
+	const struct arm_code code = arm_code_around(image, address);
+	return arm_code_follows_call(&code, address + 2) ||
+	       arm_code_follows_call(&code, address + 1);
+}
+
+static bool may_be_return_address(const struct walk *walk, u64 address)
+{
+	const u64 pc = address & walk->code_mask;
+	const struct mapping *mapping = space_find(walk->space, pc - 1);
+	return mapping &&
+	       (!image_tables(mapping->image) || follows_call(mapping->image, pc - mapping->bias));
+}
+
+/* Of the layouts, the right one has a return address where it should. */
 static enum step step_by_frame_record(struct walk *walk)
 {
 	static const struct {
@@ -122,7 +140,7 @@ static enum step step_by_frame_record(struct walk *walk)
 		if (!take_register(walk, layouts[i].base, &base) || base < walk_sp(walk) ||
 		    base % 4 || !walk_read(walk, base + layouts[i].saved_base, &saved) ||
 		    !walk_read(walk, base + layouts[i].return_address, &pc) ||
-		    !space_find(walk->space, pc))
+		    !may_be_return_address(walk, pc))
 			continue;
 		u64 sp = base + 4;
 		if (layouts[i].return_address < 0 &&
@@ -149,16 +167,6 @@ static enum step step_without_file(struct walk *walk)
 	if (text_equal(mapping->image->path, "[vectors]"))
 		return step_out_of_helper(walk);
 	return step_by_frame_record(walk);
-}
-
-static bool follows_call(struct image *image, u64 offset)
-{
-	u64 address;
-	if (!image_address_at(image, offset - 1, &address))
-		return false;
-	const struct arm_code code = arm_code_around(image, address);
-	return arm_code_follows_call(&code, address + 2) ||
-	       arm_code_follows_call(&code, address + 1);
 }
 
 const struct processor processor_armv7 = {
