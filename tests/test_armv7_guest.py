@@ -11,7 +11,8 @@ SCRIPT = """
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 sear record --all-user -m 32M -o pages.sear arm_kernel_pages
 head -c 20000 /bin/busybox >input
-sear record --all-user -m 32M -o stripped.sear -- busybox sh -c 'gzip <input | gunzip | sort | md5sum
+sear record --all-user -m 32M -o stripped.sear -- busybox sh -c '
+    gzip <input | gunzip | sort | md5sum
     seq 500 | awk "{ sum += \\$1 / 3 }"; i=0; while [ $i -lt 200 ]; do i=$((i + 1)); done'
 sear record -m 32M -o module.sear -- dd if=/dev/zero of=/dev/ram0 bs=4096 count=200 oflag=direct
 grep -F '[brd]' /proc/kallsyms >module-symbols

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
