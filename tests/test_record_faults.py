@@ -27,7 +27,7 @@ def assert_failed_gently(running, words):
 @pytest.mark.parametrize("name", ["profile.sear", "perf.data"])
 def test_a_limit_on_the_files_size(recorder, build, name):
     running = recorder("-e", "page-faults:u", "-c", 1, "--call-graph", "none", "-o", name,
-                       build("crowd.c"), "faults", 5, under=["prlimit", "--fsize=20000"])
+                       build("crowd.c"), "faults", 2, under=["prlimit", "--fsize=20000"])
     assert_failed_gently(running, f"cannot write {name}: File too large")
     assert folded(name).total() > 20
 

@@ -51,8 +51,8 @@ def test_a_program_that_has_gone_is_let_go_and_keeps_its_names_and_code(recorder
     shutil.copy(build("split.c", "-Dsixty=later_"), "last")
     # Too large to be copied to memory, so the descriptor shows its name.
     os.truncate("first", 3 << 20)
-    running = recorder("sh", "-c", "./first 100; echo; while read -r line; do mkdir $$; cd $$; "
-                       f"{build('crowd.c')} programs 70; echo; done; {Path.cwd()}/last 100")
+    running = recorder("sh", "-c", "./first 100; echo; while read -r line; do "
+                       f"{build('crowd.c')} programs 70; echo; done; ./last 100")
     running.listen()
 
     def holds_first():
@@ -71,13 +71,13 @@ def test_a_program_that_has_gone_is_let_go_and_keeps_its_names_and_code(recorder
 
 def test_the_root_of_a_namespace_that_has_gone_is_let_go(recorder, build):
     need_root()
-    shutil.copy(build("split.c"), "inside")
-    running = recorder("sh", "-c", "unshare -m sh -c './inside 0; echo; read -r line; true'; "
-                       "while read -r line; do mkdir $$; cd $$; "
-                       f"{build('crowd.c')} programs 70; echo; done", "outer")
+    shutil.copy(build("crowd.c"), "inside")
+    running = recorder("sh", "-c", "unshare -m ./inside say 0; echo; while read -r line; do "
+                       f"{build('crowd.c')} programs 70; echo; done")
     running.listen()
     wait_until(lambda: "/" in open_files(running), "the root to be opened")
     running.go_on()
+    running.listen()
     churn_until(running, lambda: "/" not in open_files(running))
     running.finish()
 

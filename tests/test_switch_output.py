@@ -12,7 +12,7 @@ import pytest
 from long_runs import finished_files, verdict
 from support import ROOT, SEAR, Stacks, folded, need_program, need_sampling, run, sear, wait_until
 
-EVERY_FAULT = ["-e", "page-faults:u", "-c", 1, "--call-graph", "fp", "-m", "512K"]
+EVERY_FAULT = ["-e", "page-faults:u", "-c", 1, "--call-graph", "fp", "-m", "4M"]
 
 
 @pytest.fixture

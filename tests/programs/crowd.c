@@ -48,8 +48,8 @@ static FRAME void programs(long count)
 	static long number;
 	int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	for (long i = 0; i < count; i++) {
-		char name[32];
-		snprintf(name, sizeof name, "./program%ld", number++);
+		char name[64];
+		snprintf(name, sizeof name, "./program%d.%ld", getpid(), number++);
 		int copy = open(name, O_WRONLY | O_CREAT | O_EXCL, 0700);
 		check(copy >= 0 && sendfile(copy, self, &(off_t){ 0 }, 1 << 30) > 0, name);
 		close(copy);
