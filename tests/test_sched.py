@@ -1,4 +1,5 @@
 """sched and timechart: programs with known schedules, and perf's totals on perf's recordings."""
+import json
 import re
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -80,6 +81,17 @@ def test_timehist_names_wakers_and_sums_up(waits):
     assert len(woken) >= sum(event["state"] == "S" for event in runs) > 0
     assert re.search(r"waits\[\d+] +awakened: pong\[", sear("sched", "timehist", "-w").stdout)
     assert re.search(rf"pong\[\d+/\d+] +\d+ +{len(runs)} ", sear("sched", "timehist", "-s").stdout)
+
+
+def test_script_as_json_has_the_same_events_and_their_fields(competing):
+    events = [json.loads(line) for line in
+              sear("sched", "script", "--json", "-i", competing[0]).stdout.splitlines()]
+    text = sear("script", "-i", competing[0], "-F", "trace").stdout
+    switches = [event["fields"] for event in events if event["event"] == "sched:sched_switch"]
+    assert [(fields["prev_comm"], str(fields["prev_pid"])) for fields in switches] == re.findall(
+        r"prev_comm=(.*) prev_pid=(\d+)", text)
+    assert switches and all(event["time_ns"] and event["stack"] for event in events)
+    assert "--json" in sear("script", "--json", "-F", "comm", status=2).stderr
 
 
 def test_map_and_script(competing):

@@ -4,13 +4,45 @@
 #include "cmd/console.h"
 #include "cmd/inspect.h"
 #include "cmd/script_user.h"
+#include "view/script_json.h"
 
 struct settings {
 	struct reading_options reading;
 	struct inspect_options inspect;
 	struct script_options script;
 	struct user_script_options user;
+	bool is_json;
 };
+
+static struct error *print_json(const struct settings *settings, struct profile *profile,
+				struct output *out)
+{
+	const struct script_options *options = &settings->script;
+	CLEANUP(script_json_deinit) struct script_json json;
+	script_json_init(&json, options->hides_stacks ? 1 : options->max_stack, out);
+	return reading_run(&settings->reading, profile, &json.sink);
+}
+
+static struct error *print_text(const struct settings *settings, struct profile *profile,
+				struct output *out)
+{
+	CLEANUP(script_deinit) struct script script;
+	script_init(&script, &settings->script, out);
+	script.data.symfs = settings->reading.input.naming.symfs;
+	TRY(reading_run(&settings->reading, profile, &script.sink));
+	script_finish(&script, profile);
+	return NULL;
+}
+
+static bool shapes_text(const struct script_options *options)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(options->fields.by_type); i++)
+		if (options->fields.by_type[i].added || options->fields.by_type[i].removed)
+			return true;
+	return options->relative_times || options->delta_times || options->shows_header ||
+	       options->shows_tasks || options->shows_mappings || options->shows_losses ||
+	       options->shows_switches;
+}
 
 static struct error *run_script(struct invocation *call)
 {
@@ -22,6 +54,11 @@ static struct error *run_script(struct invocation *call)
 	if (call->word_count && !settings->user.script)
 		return error_hint(error_usage("unexpected argument '%s'", call->words[0]),
 				  "name a recording with -i, and a script with -s");
+	if (settings->is_json &&
+	    (shapes_text(&settings->script) || user_script_is_wanted(&settings->user) ||
+	     inspect_is_wanted(&settings->inspect)))
+		return error_usage(
+			"--json prints the samples whole; it takes only filters, -G and --max-stack");
 	if (user_script_is_wanted(&settings->user))
 		return user_script_command(&settings->user, &settings->reading, call);
 	if (settings->script.relative_times && settings->script.delta_times)
@@ -31,11 +68,7 @@ static struct error *run_script(struct invocation *call)
 		return inspect_run(&settings->inspect, &settings->reading, call->out);
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
-	CLEANUP(script_deinit) struct script script;
-	script_init(&script, &settings->script, call->out);
-	script.data.symfs = settings->reading.input.naming.symfs;
-	TRY(reading_run(&settings->reading, &profile, &script.sink));
-	script_finish(&script, &profile);
+	TRY((settings->is_json ? print_json : print_text)(settings, &profile, call->out));
 	if (profile.lost)
 		console_say("%" PRIu64 " samples were lost while recording; "
 			    "--show-lost-events shows when",
@@ -76,8 +109,15 @@ static const struct option options[] = {
 	{ 0 },
 };
 
+static const struct option json_options[] = {
+	{ 0, "json", NULL, option_flag, offsetof(struct settings, is_json),
+	  "a JSON object for each sample, one a line" },
+	{ 0 },
+};
+
 static const struct option_group groups[] = {
 	{ "Options", options, offsetof(struct settings, script) },
+	{ NULL, json_options },
 	{ NULL, inspect_options, offsetof(struct settings, inspect) },
 	{ "Scripts", user_script_options, offsetof(struct settings, user) },
 	READING_OPTION_GROUPS_WITHOUT(offsetof(struct settings, reading), "d"),
