@@ -18,6 +18,8 @@ MACHINES = {
     "armv7": {"arch": "armv7", "icount": 5},
 }
 UNTHROTTLE = "echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent\n"
+# At a frequency a new thread starts with a burst of samples, which could overflow even this ring.
+RATE = "-c 999983 -m 32M"
 RECORDS = "-fno-omit-frame-pointer"
 EVERY_SHAPE = [shape for shape in SHAPES if shape != "odd_register"]
 FEW_SHAPES = ["signalled", "called_back", "threaded", "never_returns"]
@@ -112,7 +114,7 @@ def recorded(guest, build, tmp_path_factory):
                 wanted[f"{name}.sear"] = f"--all-user {name}/goroutines 2"
         libraries = {path: library for program in work.glob("*/*")
                      for path, library in emulator.libraries_of(program).items()}
-        script = UNTHROTTLE + "".join(f"sear record -m 32M -o {file} {words}\n"
+        script = UNTHROTTLE + "".join(f"sear record {RATE} -o {file} {words}\n"
                                       for file, words in wanted.items())
         folder = guest(script, files={"/work": work, **libraries}, timeout=600,
                        **MACHINES[machine]).folder
