@@ -10,6 +10,11 @@
 #define FRAME __attribute__((noipa))
 #endif
 
+/* Steps between two looks at the clock. A slow emulated machine needs fewer. */
+#ifndef WORK_ROUND
+#define WORK_ROUND 500000
+#endif
+
 /* After a call: keeps it from becoming a jump. */
 #define KEEP_FRAME() __asm__ volatile("")
 
@@ -25,7 +30,7 @@ static inline __attribute__((always_inline, artificial)) void work_ms(long milli
 {
 	long end = cpu_microseconds() + milliseconds * 1000;
 	do {
-		for (unsigned long i = 0, state = 1; i < 500000; i++) {
+		for (unsigned long i = 0, state = 1; i < WORK_ROUND; i++) {
 			state = state * 2654435761U + 1;
 			__asm__ volatile("" : "+r"(state));
 		}
