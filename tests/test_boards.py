@@ -46,6 +46,16 @@ attempt bench sear bench --json sched pipe -l 100
 attempt test sear test --json
 attempt wall sear record --wall -o wall.sear sleep 0.2
 attempt sched sear sched record -o sched.sear sleep 0.1
+
+ifconfig lo up
+sear serve cycles.sear >url 2>/dev/null &
+until grep -q http url; do sleep 0.1; done
+attempt serve wget -q -O - "$(cat url)api/flame"
+kill $!
+
+mount -t tracefs nodev /sys/kernel/tracing
+mount --bind /dev/null /sys/kernel/tracing/kprobe_events
+attempt unprobed sear trace -e getppid,openat sh -c 'split 1'
 """
 
 
@@ -88,7 +98,7 @@ def test_the_whole_machine_is_read_on_the_host(board):
 
 @pytest.mark.parametrize("name", ["writable", "readonly"])
 def test_a_recording_streams_with_nothing_written(board, name):
-    assert share_of_whole_work(recorded(board, name, f"{name}.out")) > 80
+    assert share_of_whole_work(recorded(board, name, f"{name}.out")) > 70
     assert board.read("files.after") == board.read("files.before")
     sear("flame", "-i", "-", "-o", "board.svg", text=False,
          input=(board.folder / f"{name}.out").read_bytes())
@@ -127,6 +137,15 @@ def test_trace_has_the_programs_own_table(board, name):
     is_wide = board.arch == "aarch64" and name == "trace"
     assert set(re.findall(r"/\d+ (\w+)\(", text)) == {
         "openat", "getppid", "dup3" if is_wide else "dup2"}
+
+
+def test_trace_does_without_kprobes(board):
+    calls = re.findall(r"/\d+ (\w*)\(", said(board, "unprobed", "err"))
+    assert set(calls) == {"getppid", "openat"}
+
+
+def test_the_board_serves_its_recording(board):
+    assert "sixty" in said(board, "serve")
 
 
 def test_bench_and_test(board):

@@ -8,7 +8,8 @@ from bench.harness import ROOT, Failed, Row, Unavailable, case, run
 from tests import emulator
 
 # The cgroup is charged for the heap, stacks, page tables and the output. It is not charged for the
-# rings, nor for sear's own code, which the initramfs holds; those are read from smaps.
+# rings, nor for sear's own code, which the initramfs holds; those are read from smaps. sear maps
+# its file twice, to run and to unwind, and Pss counts a page once.
 SCRIPT = """
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/sear
@@ -47,7 +48,7 @@ def memory_on(arch: str) -> Row:
         raise Failed(result.stderr + result.read("verdict"))
     charged = int(result.read("peak")) / 1e6
     rings = total_mb(result.read("smaps"), "[perf_event]", "Size")
-    code = total_mb(result.read("smaps"), "/usr/bin/sear", "Rss")
+    code = total_mb(result.read("smaps"), "/usr/bin/sear", "Pss")
     return Row(f"{arch}: peak memory of record -a -g, two busy CPUs",
                f"heap {charged:.1f}, rings {rings:.1f}, code {code:.1f} MB",
                f"{verdict[1]} samples, {verdict[2]} lost", charged + rings + code, " MB",

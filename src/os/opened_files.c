@@ -12,6 +12,7 @@
 #define DELETED_SUFFIX " (deleted)"
 #define LARGEST_COPIED_FILE (2 * MIB)
 #define MOST_COPIED_BYTES (32 * MIB)
+#define MEMORY_PER_COPIED_BYTE 256
 /* How many namespaces are tried for a process that has already gone. */
 #define RECENT_ROOTS 4
 
@@ -140,6 +141,20 @@ static int open_mapped(struct opened_files *files, int tid, const struct mapping
 	return fd;
 }
 
+static bool is_in_system_folder(const char *path)
+{
+	return text_starts_with(path, "/usr/") || text_starts_with(path, "/lib") ||
+	       text_starts_with(path, "/bin/") || text_starts_with(path, "/sbin/");
+}
+
+static bool has_room_to_copy(const struct opened_files *files, u64 size)
+{
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	return size <= LARGEST_COPIED_FILE &&
+	       files->copied_bytes + size <=
+		       MIN(MOST_COPIED_BYTES, memory / MEMORY_PER_COPIED_BYTE);
+}
+
 /*
  * Packages replace a file by renaming, which leaves an open one as it was. `cp` and some linkers
  * write over it instead, so a small file outside the system's folders is copied to memory.
@@ -148,9 +163,8 @@ static int open_mapped(struct opened_files *files, int tid, const struct mapping
 static int safe_from_rewriting(struct opened_files *files, int fd, const char *path)
 {
 	struct stat status;
-	if (fd < 0 || text_starts_with(path, "/usr/") || text_starts_with(path, "/lib") ||
-	    text_ends_with(path, ".dump") || fstat(fd, &status) < 0 ||
-	    status.st_size > (off_t)LARGEST_COPIED_FILE || files->copied_bytes > MOST_COPIED_BYTES)
+	if (fd < 0 || is_in_system_folder(path) || text_ends_with(path, ".dump") ||
+	    fstat(fd, &status) < 0 || !has_room_to_copy(files, status.st_size))
 		return fd;
 	AUTO_CLOSE int copy = memfd_create("sear-image", MFD_CLOEXEC);
 	off_t start = 0;

@@ -161,8 +161,13 @@ struct error *probe_event_add(const struct probe_line *lines, size_t count, even
 	bool lacks_semaphores =
 		lines->semaphore &&
 		access("/sys/bus/event_source/devices/uprobe/format/ref_ctr_offset", F_OK) != 0;
-	if (type < 0 || count > 1 || lacks_semaphores || (lines->arguments && *lines->arguments))
-		return put_in_tracefs(lines, count, event);
+	if (type < 0 || count > 1 || lacks_semaphores || (lines->arguments && *lines->arguments)) {
+		struct error *error = put_in_tracefs(lines, count, event);
+		/* The caller may go on without the probe, and a blank event means cycles. */
+		if (error)
+			event_deinit(&events->items[--events->count]);
+		return error;
+	}
 	event->attr.type = type;
 	event->attr.config =
 		lines->semaphore << SEMAPHORE_SHIFT | (lines->is_return ? RETURN_BIT : 0);
