@@ -59,4 +59,4 @@ void flame_init(struct flame *flame, const struct flame_source *source,
 		const struct flame_source *before, const struct flame_options *options);
 void flame_deinit(struct flame *flame);
 const char *flame_name(const struct flame *flame, u32 label);
-enum flame_kind flame_kind_of(const struct profile *profile, u32 function);
+enum flame_kind flame_kind_of(const struct profile *profile, u32 id);

@@ -34,7 +34,8 @@ static const char *format_of_name(const char *path)
 	} endings[] = {
 		{ ".data", "perf" },   { ".pb.gz", "pprof" },
 		{ ".pprof", "pprof" }, { ".speedscope.json", "speedscope" },
-		{ ".json", "json" },   { ".csv", "csv" }, { ".sear", "sear" },
+		{ ".json", "json" },   { ".csv", "csv" },
+		{ ".sear", "sear" },
 	};
 	for (size_t i = 0; path && i < ARRAY_SIZE(endings); i++)
 		if (text_ends_with(path, endings[i].ending))

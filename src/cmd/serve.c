@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "cmd/console.h"
-#include "cmd/progress.h"
 #include "cmd/input_file.h"
+#include "cmd/progress.h"
 #include "cmd/recording.h"
 #include "cmd/served_files.h"
 
