@@ -36,7 +36,7 @@ def orphan(build, tmp_path_factory):
     """A recording whose program is gone."""
     folder = tmp_path_factory.mktemp("orphan")
     program = shutil.copy(build("hot_loop.c", "-g"), folder)
-    sear("record", "-e", "cpu-clock", "-o", folder / "profile.sear", "--", program, 200)
+    sear("record", "-e", "cpu-clock:u", "-o", folder / "profile.sear", "--", program, 200)
     os.unlink(program)
     return folder / "profile.sear"
 
@@ -190,7 +190,8 @@ def test_a_compiled_java_method_after_its_jvm_is_gone():
          "-XX:+DebugNonSafepoints", "Steady")
     body = annotate("Steady.spin", "--source-path", sources)[0]
     assert body["dso"] == "[java]" and body["has_code"] and "lock add" in texts(body)
-    assert sum(line["percent"] for line in body["lines"] if "sink += i" in line["text"]) >= 95
+    assert sum(line["percent"] for line in body["lines"]
+               if "sink += i" in line.get("text", "")) >= 95
 
 
 def test_names_that_are_not_there(orphan):

@@ -33,9 +33,12 @@ attempt ending sear record -a -g -- sleep 1
 attempt top sear top --stdio --iterations 1 -d 0.3
 kill $!
 
+# The loader's work varies by a few instructions with the addresses.
+echo 0 >/proc/sys/kernel/randomize_va_space
 for turns in 1000000 3000000; do
     attempt stat$turns sear stat -j -e instructions:u,cycles:u counted_loop $turns
 done
+echo 2 >/proc/sys/kernel/randomize_va_space
 attempt cycles sear record -o cycles.sear split 200
 attempt annotate sear annotate -i cycles.sear --stdio sixty
 attempt kprobe sear record -o kprobe.sear -g -e kprobe:do_dup2 known_calls
@@ -49,7 +52,7 @@ attempt sched sear sched record -o sched.sear sleep 0.1
 
 ifconfig lo up
 sear serve cycles.sear >url 2>/dev/null &
-until grep -q http url; do sleep 0.1; done
+until grep -qs http url; do sleep 0.1; done
 attempt serve wget -q -O - "$(cat url)api/flame"
 kill $!
 

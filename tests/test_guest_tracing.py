@@ -38,8 +38,8 @@ KALLSYMS = "\ufeff0000000000001000 T guest_start\r\n0000000000001100 t guest_spi
 def machine(guest, build):
     programs = [build("known_calls.c"), build("known_locks.c", "-g"), build("known_memory.c"),
                 build("tiny_vm.c")]
-    return guest(SCRIPT, programs, {"guest.kallsyms": KALLSYMS}, modules=["kvm-amd"],
-                 libraries=["libtraceevent.so.1"])
+    return guest(SCRIPT, programs=programs, files={"guest.kallsyms": KALLSYMS},
+                 modules=["kvm-amd"], libraries=["libtraceevent.so.1"])
 
 
 def missing_paths(lines):

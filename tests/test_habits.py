@@ -132,7 +132,8 @@ def test_a_page_faults_address_is_named(build, recorder):
     if recorder == "perf":
         assert named == [row for row in run("perf", *show).stdout.splitlines() if " pages+" in row]
     shutil.copy(build("touch_pages.c", "-O0"), "touch_pages")
-    assert " pages+" not in sear(*show).stdout
+    # Only sear's own recording holds the names; another build's file must not lend any.
+    assert (" pages+" in sear(*show).stdout) == (recorder == "sear")
 
 
 def test_flags_for_what_sear_always_does_are_accepted(build):

@@ -165,7 +165,9 @@ def test_an_unknown_layout_falls_back_to_frame_pointers_and_the_perf_map(classes
         (home / path).unlink()
         (home / path).write_bytes(content.replace(b"_log2_segment_size\0", b"_log2_segment_SIZE\0"))
         (home / path).chmod(0o755)
-    jvm = start(home / "bin/java", "-XX:+PreserveFramePointer", f"-Dsignals={signals}", "-cp",
+    # The map is written once, so spin() must not be compiled again, into its caller.
+    jvm = start(home / "bin/java", "-XX:+PreserveFramePointer", "-Xbatch",
+                "-XX:CompileCommand=dontinline,Steady::spin", f"-Dsignals={signals}", "-cp",
                 classes, "Steady")
     wait_until((signals / "ready").exists, "the JVM")
     try:

@@ -153,6 +153,7 @@ def test_a_switch_while_a_folder_is_read_hides_no_file(start):
 
 def test_clearing_the_folder_does_not_end_it(faulting):
     running = faulting("--switch-output", "-o", "out/profile.sear")
+    wait_until(Path("out/profile.sear").exists, "the first file")
     os.remove("out/profile.sear")
     running.process.send_signal(signal.SIGUSR2)
     wait_until(lambda: touches("out/profile.sear"), "a new file")

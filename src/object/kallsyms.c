@@ -205,7 +205,7 @@ int kallsyms_read(struct kallsyms *table, const char *path)
 	int failure = parse_stream(&parser, &stream);
 	if (!failure && parser.lines.count)
 		build_table(table, &parser);
-	table->is_restricted = !parser.lines.count && parser.has_hidden_lines;
+	table->is_restricted = !table->count && parser.has_hidden_lines;
 	stream_deinit(&stream);
 	vector_deinit(&parser.lines);
 	output_deinit(&parser.strings);
