@@ -32,6 +32,7 @@ mount -t cgroup2 cgroup2 /sys/fs/cgroup
 chmod 755 /
 chmod 1777 /tmp /work
 cd /work
+(
 timeout -s KILL {timeout} sh -e /script >/tmp/stdout 2>/tmp/stderr </dev/null
 echo $? >/tmp/status
 {load_disk_driver}
@@ -39,6 +40,7 @@ while [ ! -b {disk} ]; do sleep 0.1; done
 tar -C / -cf {disk} work tmp/stdout tmp/stderr tmp/status
 sync
 reboot -f
+) {then}
 """
 
 
@@ -177,12 +179,12 @@ def insmod(paths: Sequence[str]) -> str:
     return "".join(f"insmod {path}\n" for path in paths)
 
 
-def base_system(arch: str, timeout: int) -> Initramfs:
+def base_system(arch: str, timeout: int, init: str) -> Initramfs:
     root = Initramfs(arch)
     for name in ["/proc", "/sys", "/dev", "/tmp", "/work"]:
         root.add(name, b"", stat.S_IFDIR | 0o755)
     root.add("/init", INIT.format(
-        disk=root.machine.disk, timeout=timeout,
+        disk=root.machine.disk, timeout=timeout, then=init and f"& exec {init}",
         load_disk_driver=insmod(root.add_modules(root.machine.disk_modules))))
     root.add("/etc/passwd", "root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n")
     root.add("/bin/busybox", debian_package(arch, "busybox-static") / "bin" / "busybox")
@@ -243,7 +245,7 @@ def run_script(script: str, scratch: Path, arch: str, *, sear: Optional[Path] = 
                files: Optional[Mapping[str, Content]] = None, modules: Sequence[str] = (),
                libraries: Sequence[str] = (), packages: Sequence[str] = (), cpus: int = 1,
                memory_mb: int = 0, pauth: bool = False, icount: Optional[int] = 0,
-               timeout: int = 120) -> GuestResult:
+               timeout: int = 120, init: str = "") -> GuestResult:
     """Boots a new machine and runs `script` there as root, with BusyBox's `sh -e`, in /work.
     What it leaves in /work is then in the result's `folder`, inside the empty folder `scratch`.
 
@@ -259,6 +261,7 @@ def run_script(script: str, scratch: Path, arch: str, *, sear: Optional[Path] = 
                of the host's. With None the guest has the host's clock and counts no instructions.
                That is always so on armv7 with two CPUs, which would not boot otherwise.
     timeout    seconds of the guest's time, after which the script is killed: status 137
+    init       a command that becomes process 1, beside the script
 
     `as-nobody COMMAND...` runs a command as an ordinary user. perf_event_paranoid starts at 3.
     """
@@ -268,7 +271,7 @@ def run_script(script: str, scratch: Path, arch: str, *, sear: Optional[Path] = 
         raise Lacking(machine.qemu)
     if not sear.exists():
         raise Lacking(f"{sear}, which ./dev dist builds")
-    root = base_system(arch, timeout)
+    root = base_system(arch, timeout, init)
     root.add_with_libraries("/usr/bin/sear", sear)
     for program in programs:
         path = Path(shutil.which(program) or program)

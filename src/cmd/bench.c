@@ -92,13 +92,20 @@ static const struct option common_options[] = {
 						     .run = run_##id };                           \
 	REGISTER_COMMAND(id##_command)
 
-#define COLLECTION(id, summary_text)                                                         \
-	static const struct command id##_command = { .name = "bench " #id,                   \
-						     .summary = (summary_text),              \
-						     .usage = "BENCHMARK [OPTIONS]",         \
-						     .examples = "sear bench " #id " all" }; \
-	REGISTER_COMMAND(id##_command);                                                      \
-	BENCH_COMMAND(id##_all, #id " all", "each of these, with its defaults", { 0 })
+/* clang-format off */
+#define LENGTH_OPTIONS \
+	{ 0, "runtime", "SECONDS", option_runtime, AT(runtime), "for those that run a set time" }, \
+	{ 0, "loop", "N", option_positive, AT(loops), "for those that loop" }
+/* clang-format on */
+
+#define COLLECTION(id, summary_text)                                                            \
+	static const struct command id##_command = { .name = "bench " #id,                      \
+						     .summary = (summary_text),                 \
+						     .usage = "BENCHMARK [OPTIONS]",            \
+						     .examples = "sear bench " #id " all" };    \
+	REGISTER_COMMAND(id##_command);                                                         \
+	BENCH_COMMAND(id##_all, #id " all", "each of these, with its defaults", LENGTH_OPTIONS, \
+		      { 0 })
 
 static const struct {
 	const char *name;
@@ -144,9 +151,7 @@ static struct error *run_matching(struct invocation *call, const char *words)
 }
 
 /* clang-format off */
-BENCH_COMMAND(all, "all", "every benchmark, with its defaults",
-	{ 0, "runtime", "SECONDS", option_runtime, AT(runtime), "for those that run a set time" },
-	{ 0, "loop", "N", option_positive, AT(loops), "for those that loop" }, { 0 });
+BENCH_COMMAND(all, "all", "every benchmark, with its defaults", LENGTH_OPTIONS, { 0 });
 
 COLLECTION(sched, "the scheduler, pipes and sockets");
 BENCH_COMMAND(messaging, "sched messaging", "groups of 20 senders and 20 receivers",

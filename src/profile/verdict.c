@@ -1,5 +1,6 @@
 #include "profile/verdict.h"
 
+#include "arch/arch.h"
 #include "base/escape.h"
 #include "base/text.h"
 
@@ -84,6 +85,13 @@ static u32 largest_copy(const struct profile *profile)
 	return largest;
 }
 
+/* There --call-graph fp reads the same copy. */
+static bool is_from_armv7(const struct profile *profile)
+{
+	const char *machine = facts_get(&profile->facts, FACT_ARCH);
+	return machine && arch_by_name(machine) == &arch_armv7;
+}
+
 static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 {
 	const char *image = profile_text(profile, profile->images.items[gap->image].name);
@@ -94,6 +102,10 @@ static char *advise_on_cut(const struct profile *profile, const struct gap *gap)
 			return text_format(
 				"%s are deeper than the %u-byte copy: record with --call-graph dwarf,%u",
 				start, largest_copy(profile), LARGEST_STACK_COPY);
+		if (is_from_armv7(profile))
+			return text_format(
+				"%s are deeper than the 64 KB that the kernel can copy; their inner frames are right",
+				start);
 		return text_format(
 			"%s are deeper than the 64 KB that the kernel can copy: for their roots, build with -fno-omit-frame-pointer and use --call-graph fp",
 			start);
@@ -150,7 +162,7 @@ static char *advise_on_names(const struct profile *profile, const struct gap *ga
 	AUTO_FREE char *start = text_format("%.1f%% of frames are unnamed in %s", 100 * gap->share,
 					    profile_text(profile, image->name));
 	const char *fix =
-		"install its debug symbols (Debian: its -dbgsym package), or keep it unstripped";
+		"install its debug symbols (Debian: its -dbgsym package), or read with --debug-dir";
 	if (image->kind == IMAGE_NONE)
 		return text_format(
 			"%.1f%% of frames are in no known mapping: if they come from frame pointers, record with --call-graph dwarf",

@@ -1,7 +1,7 @@
 /*
  * A KVM guest in real mode. It writes 100 times to port 0x10, 40 times to memory that is not there,
  * reads that 25 times, and then spins at 0x1100 until its host has used half a second of CPU time.
- * With any argument it writes to the port 65,535 times.
+ * With an argument it writes to the port 65,535 times; with "forever" it never stops writing.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -51,6 +51,8 @@ int main(int argc, char **argv)
 	memcpy(memory, code, sizeof code);
 	if (argc > 1)
 		memory[1] = memory[2] = 0xff;
+	if (argc > 1 && strcmp(argv[1], "forever") == 0)
+		memory[5] = 0xeb; /* jmp, for the first loop */
 	memory[SPIN_OFFSET] = 0xeb; /* jmp . */
 	memory[SPIN_OFFSET + 1] = 0xfe;
 	struct kvm_userspace_memory_region region = { .guest_phys_addr = CODE_ADDRESS,
