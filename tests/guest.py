@@ -37,3 +37,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "guest" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+    # Long files go first, so that no worker is left with one at the end.
+    long_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in long_files)

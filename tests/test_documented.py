@@ -54,7 +54,8 @@ LINES = {page: [line for line in lines if not re.search(BUILDING, line)]
          for page, lines in ALL_LINES.items()}
 
 SHIMS = {
-    "sudo": 'exec "$@"',
+    # By its path, or BusyBox would take its own program of that name.
+    "sudo": 'program=$(which "$1"); shift; exec "$program" "$@"',
     "ssh": '[ "$1" != -L ] || shift 2; shift; exec "$@"',
     "scp": 'exec cp "${1#*:}" "${2#*:}"',
     "kubectl": 'echo "containerd://$CONTAINER_ID"',
@@ -74,10 +75,9 @@ sysctl -q kernel.perf_event_paranoid=2
 await() { timeout 20 sh -c "until $1; do sleep 0.2; done" >/dev/null 2>&1; }
 await 'systemctl is-active multi-user.target'
 server forever &
-for group in docker/ID system.slice/nginx.service; do
-    mkdir -p /sys/fs/cgroup/$group
-    sh -c "echo \\$\\$ >/sys/fs/cgroup/$group/cgroup.procs; exec server forever" &
-done
+SERVER=$!
+join() { mkdir -p /sys/fs/cgroup/$1; echo $SERVER >/sys/fs/cgroup/$1/cgroup.procs; }
+join system.slice/nginx.service
 export USER=65534
 turn() {
     status=0
@@ -88,8 +88,9 @@ turn() {
     cp -r /tmp/pages/$1 $2
 }
 """
-# systemctl returns before the file is there.
+GUEST_CONTAINER = "c0" * 32
 AFTER_TURN = {
+    "sudo sear record -G system.slice/nginx.service -- sleep 10": f"join docker/{GUEST_CONTAINER}",
     "sudo systemctl enable --now sear": "await 'test -s /var/lib/sear/profile.sear'; sleep 2",
     "sudo systemctl reload sear": """
         await 'ls /var/lib/sear/profile.sear.2*'
@@ -102,6 +103,7 @@ AFTER_TURN = {
 
 def as_run(line):
     line = re.sub(r"/var/lib/sear|/var/profiles", "profiles", shortened(line))
+    line = re.sub(r"(?<=docker/)ID|(?<=\.sear --container )web", GUEST_CONTAINER, line)
     return f"briefly {line}" if is_endless(line) and not line.endswith("&") else line
 
 

@@ -39,8 +39,8 @@ FRAME long handle(const struct request *request, long size)
 static void *serve(void *unused)
 {
 	for (int i = 0; i < 20 || is_endless; i++) {
-		free(strdup(handle(&(struct request){ "/dev/null" }, 1 << 20) > 0 ? "ok" : ""));
-		usleep(is_endless ? 10000 : 0);
+		free(strdup(handle(&(struct request){ "/dev/null" }, 8192) > 0 ? "ok" : ""));
+		usleep(is_endless ? 30000 : 0);
 	}
 	return NULL;
 }
