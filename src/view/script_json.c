@@ -1,6 +1,6 @@
 #include "view/script_json.h"
 
-#include "view/web/json.h"
+#include "view/json.h"
 
 static void write_item(struct output *line, const struct tracepoint_field *field, u64 item)
 {

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "view/web/json.h"
+#include "view/json.h"
 #include "view/web/pack.h"
 #include "view/web/summary.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/threads.h"
-#include "view/web/json.h"
+#include "view/json.h"
 #include "view/web/summary.h"
 
 #define MAX_TRACK_CELLS 10000000

@@ -7,7 +7,7 @@
 
 #include "base/library.h"
 #include "base/text.h"
-#include "view/web/json.h"
+#include "view/json.h"
 #include "view/web/listener.h"
 #include "view/web/page.h"
 

@@ -1,7 +1,7 @@
 #include "view/web/summary.h"
 
 #include "base/text.h"
-#include "view/web/json.h"
+#include "view/json.h"
 
 static void write_verdict(struct output *out, const struct verdict *verdict)
 {
