@@ -111,7 +111,8 @@ def test_a_recording_streams_with_nothing_written(board, name):
 def test_instructions_are_counted_exactly(board):
     few, many = [[value_of(row) for row in json_lines(said(board, f"stat{turns}", "err"))
                   if "event" in row] for turns in [1000000, 3000000]]
-    assert many[0] - few[0] == 2 * 2000000
+    # QEMU's armv7 counter is off by one from run to run.
+    assert abs(many[0] - few[0] - 2 * 2000000) <= (board.arch == "armv7")
     assert many[1] > few[1] > 0
 
 

@@ -68,7 +68,8 @@ def start_in(cgroup, start):
         (cgroup[1] / path).mkdir(parents=True, exist_ok=True)
         process = start("sh", "-c", 'echo $$ >"$0" && exec "$@"',
                         cgroup[1] / path / "cgroup.procs", *argv)
-        wait_until(lambda: Path(f"/proc/{process.pid}/comm").read_text() != "sh\n", "exec")
+        wait_until(lambda: Path(f"/proc/{process.pid}/comm").read_text() != "sh\n"
+                   and f"{path}\n" in Path(f"/proc/{process.pid}/cgroup").read_text(), "exec")
         return process
 
     return start_one

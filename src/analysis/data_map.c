@@ -9,6 +9,8 @@
 #include "object/elf_symbols.h"
 #include "object/file_search.h"
 
+#define MOST_ANCESTORS 8
+
 struct data_image {
 	struct image image; /* what an address space holds; only its id is set */
 	bool is_loaded;
@@ -23,6 +25,7 @@ struct data_process {
 	struct address_space *all;
 	/* A variable that starts as zeros is in anonymous memory, and is found from its code. */
 	struct address_space *code;
+	s32 parent;
 };
 
 static void destroy_process(struct data_process *process)
@@ -74,7 +77,9 @@ static struct data_process *start_process(struct data_map *map, s32 pid,
 	struct data_process *process = NEW(struct data_process);
 	process->all = origin ? space_copy(origin->all, false) : space_create();
 	process->code = origin ? space_copy(origin->code, false) : space_create();
-	destroy_process(find_process(map, pid));
+	struct data_process *before = find_process(map, pid);
+	process->parent = before ? before->parent : 0;
+	destroy_process(before);
 	return *pointer_map_insert(&map->processes, (u32)pid, NULL) = process;
 }
 
@@ -114,7 +119,8 @@ void data_map_note(struct data_map *map, const struct profile *profile,
 		start_process(map, thread->pid, NULL);
 	else if (event->kind == RECORD_FORK && thread->pid == thread->tid && thread->pid != parent)
 		start_process(map, thread->pid,
-			      event->is_synthetic ? NULL : find_process(map, parent));
+			      event->is_synthetic ? NULL : find_process(map, parent))
+			->parent = parent;
 }
 
 static void add_variables(struct symbol_table *table, const struct elf_file *file, u32 type)
@@ -132,14 +138,26 @@ static void add_variables(struct symbol_table *table, const struct elf_file *fil
 	}
 }
 
+/* A short process is gone by now. Its parent has the same files, if the build id agrees. */
+static int open_root(const struct data_map *map, s32 pid, bool has_build_id)
+{
+	for (int step = 0; pid > 0 && step <= (has_build_id ? MOST_ANCESTORS : 0); step++) {
+		AUTO_FREE char *path = text_format("/proc/%d/root", pid);
+		int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (root >= 0)
+			return root;
+		const struct data_process *process = find_process(map, pid);
+		pid = process ? process->parent : 0;
+	}
+	return -1;
+}
+
 static void load(const struct data_map *map, const struct profile *profile, s32 pid,
 		 struct data_image *image)
 {
 	const struct profile_image *recorded = &profile->images.items[image->image.id];
-	AUTO_FREE char *root_path = text_format("/proc/%d/root", pid);
-	AUTO_CLOSE int root = profile->origin == ORIGIN_LIVE ?
-				      open(root_path, O_PATH | O_DIRECTORY | O_CLOEXEC) :
-				      -1;
+	AUTO_CLOSE int root =
+		profile->origin == ORIGIN_LIVE ? open_root(map, pid, recorded->build_id.size) : -1;
 	const struct search_scope scope = { root, map->symfs, root >= 0 };
 	const char *path = profile_text(profile, recorded->path);
 	image->is_loaded = true;
