@@ -22,6 +22,8 @@
 
 #define LARGEST_SAMPLE (64 * KIB)
 #define LONGEST_FORMAT (64 * KIB)
+#define REHEARSAL_SECONDS 3
+#define MOST_REHEARSALS 3
 
 struct tracepoint_printer {
 	struct tep_handle *handle;
@@ -213,6 +215,10 @@ static _Noreturn void rehearse(struct tracepoint_printer *printer,
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ 1, 1 });
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	alarm(REHEARSAL_SECONDS);
 	parse(printer, format);
 	u8 sample[4 * KIB];
 	for (int filling = 0; filling <= UINT8_MAX; filling += UINT8_MAX) {
@@ -232,11 +238,18 @@ static _Noreturn void rehearse(struct tracepoint_printer *printer,
 static bool survives_rehearsal(struct tracepoint_printer *printer,
 			       const struct tracepoint *tracepoint, const char *format)
 {
-	pid_t child = fork();
-	if (child == 0)
-		rehearse(printer, tracepoint, format);
-	int status = 1;
-	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+	/* A child may wait for ever on a lock that another thread held at the fork. */
+	for (int attempt = 0; attempt < MOST_REHEARSALS; attempt++) {
+		pid_t child = fork();
+		if (child == 0)
+			rehearse(printer, tracepoint, format);
+		int status;
+		if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
+			return false;
+		if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGALRM)
+			return status == 0;
+	}
+	return false;
 }
 
 struct tracepoint_printer *tracepoint_printer_create(struct tracepoint *tracepoint)
