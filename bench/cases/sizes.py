@@ -15,5 +15,5 @@ def sizes() -> Iterator[Row]:
     for kind, limit in LIMITS_MB.items():
         for processor in PROCESSORS:
             size = (ROOT / "build" / "dist" / f"{kind}-{processor}").stat().st_size
-            yield Row(f"size of {kind}-{processor}", f"{size:,} bytes", "", size / 1e6, "MB",
+            yield Row(f"size of {kind}-{processor}", f"{size:,} bytes", "", size / 1e6, " MB",
                       at_most=limit)
