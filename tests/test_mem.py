@@ -1,11 +1,12 @@
 """sear mem: page faults of a known program, and a processor's own samples from the corpus."""
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from counting import INTEL_FORMATS, faked, opened
-from support import CORPUS, need_corpus, need_sampling, sear
+from support import CORPUS, need_corpus, need_sampling, run, sear
 from tracing import as_json, only
 
 LOADS = CORPUS / "perf-data" / "quipper-weight_struct.data"
@@ -82,3 +83,12 @@ def test_the_processors_events_are_used_where_there_are_any(build):
 def test_loads_cannot_be_asked_of_page_faults(without_hardware):
     assert "does not sample loads" in sear("mem", "-t", "load", "record", "true", status=1).stderr
     assert "neither load nor store" in sear("mem", "report", "-t", "fetch", status=2).stderr
+
+
+def test_a_stripped_programs_variables_are_named_later(build, monkeypatch):
+    monkeypatch.setenv("SEAR_SYSFS", os.getcwd())
+    program = build("known_memory.c", "-g")
+    run("strip", "-o", "stripped", program)
+    sear("mem", "record", "--", "./stripped")
+    assert "big_table" not in sear("mem", "report").stdout
+    assert "big_table" in sear("mem", "report", "--debug-dir", program.parent).stdout

@@ -261,4 +261,9 @@ def test_a_failure_leaves_the_old_output(mixed):
     assert Path("old").read_text() == sear("export", "-i", mixed).stdout
     shutil.copy(mixed, "perf.data")
     assert "is the input" in sear("export", "-o", "./perf.data", status=2).stderr
+    os.mkdir("folder")
+    shutil.copy(mixed, "folder/one")
+    assert "is the input" in sear("flame", "-i", "folder", "-o", "folder/one", status=2).stderr
+    for _ in range(2):
+        sear("flame", "-i", "folder", "-o", "folder/all.svg")
     assert "No space left" in sear("export", "-i", mixed, "-o", "/dev/full", status=1).stderr

@@ -210,3 +210,8 @@ def test_the_example_unit_is_valid_and_its_command_records(build):
     words.remove("-a")
     run(*words, "-F", 999, "--", build("split.c"), 100)
     assert folded(*finished_files("profile.sear")).share(";main;") > 50
+
+
+@pytest.mark.parametrize("flag, value", [("--switch-output", "1s"), ("--overwrite", "16M")])
+def test_a_value_apart_from_its_flag_gets_the_right_spelling(flag, value):
+    assert f"{flag}={value}" in sear("record", flag, value, "--", "true", status=2).stderr

@@ -158,7 +158,9 @@ static void load(const struct data_map *map, const struct profile *profile, s32 
 	const struct profile_image *recorded = &profile->images.items[image->image.id];
 	AUTO_CLOSE int root =
 		profile->origin == ORIGIN_LIVE ? open_root(map, pid, recorded->build_id.size) : -1;
-	const struct search_scope scope = { root, map->symfs, root >= 0 };
+	const struct naming_options naming =
+		map->naming ? *map->naming : (struct naming_options){ 0 };
+	const struct search_scope scope = { root, naming.symfs, root >= 0, naming.debug_files };
 	const char *path = profile_text(profile, recorded->path);
 	image->is_loaded = true;
 	image->binary = find_binary(&scope, path, &recorded->build_id);

@@ -1,6 +1,7 @@
 /* What a data address is part of: a mapping, and in a program or library, a variable. */
 #pragma once
 
+#include "object/image.h"
 #include "profile/sink.h"
 
 struct data_place {
@@ -13,9 +14,9 @@ struct data_place {
 	u32 size;
 };
 
-/* Only `symfs` may be set. */
+/* Only `naming` may be set. */
 struct data_map {
-	const char *symfs;
+	const struct naming_options *naming;
 	struct pointer_map processes; /* by pid */
 	VECTOR(struct data_image *) images; /* by the profile's id */
 	u64 kernel_start;

@@ -151,12 +151,12 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 	return NULL;
 }
 
-void lock_waits_init(struct lock_waits *locks, const char *symfs)
+void lock_waits_init(struct lock_waits *locks, const struct naming_options *naming)
 {
 	*locks = (struct lock_waits){
 		.sink = { .samples = take_samples, .task_event = take_task_event },
 		.known.table = tracepoints,
-		.data.symfs = symfs,
+		.data.naming = naming,
 	};
 }
 

@@ -29,7 +29,7 @@ struct lock_waits {
 	waiting_threads idle_threads; /* by CPU */
 };
 
-void lock_waits_init(struct lock_waits *locks, const char *symfs);
+void lock_waits_init(struct lock_waits *locks, const struct naming_options *naming);
 void lock_waits_deinit(struct lock_waits *locks);
 /* After the reading. False if the recording has none of the events. */
 bool lock_waits_finish(struct lock_waits *locks, const struct profile *profile);

@@ -37,11 +37,11 @@ static struct error *take_task_event(struct sink *sink, struct profile *profile,
 	return NULL;
 }
 
-void sample_groups_init(struct sample_groups *samples, const char *symfs)
+void sample_groups_init(struct sample_groups *samples, const struct naming_options *naming)
 {
 	*samples = (struct sample_groups){
 		.sink = { take_samples, take_task_event, .ignores_stacks = true },
-		.data.symfs = symfs,
+		.data.naming = naming,
 	};
 }
 

@@ -24,7 +24,7 @@ struct sample_groups {
 	struct data_map data;
 };
 
-void sample_groups_init(struct sample_groups *samples, const char *symfs);
+void sample_groups_init(struct sample_groups *samples, const struct naming_options *naming);
 void sample_groups_deinit(struct sample_groups *samples);
 
 static inline bool event_has_latency(const struct event *event)

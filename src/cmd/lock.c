@@ -131,7 +131,7 @@ static struct error *show(struct invocation *call, struct layout layout)
 	CLEANUP(profile_deinit) struct profile profile;
 	profile_init(&profile);
 	CLEANUP(lock_waits_deinit) struct lock_waits locks;
-	lock_waits_init(&locks, settings->reading.input.naming.symfs);
+	lock_waits_init(&locks, &settings->reading.input.naming);
 	TRY(gather(call, &profile, &locks));
 	u64 left_out = lock_sheet_fill(&sheet, &locks, &profile, layout.rows, &settings->types);
 	if (settings->is_json) {

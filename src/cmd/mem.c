@@ -108,7 +108,7 @@ static struct error *run_report(struct invocation *call)
 {
 	struct settings *settings = call->settings;
 	CLEANUP(sample_table_deinit) struct sample_table table;
-	TRY(sample_table_init(&table, &settings->style, settings->reading.input.naming.symfs));
+	TRY(sample_table_init(&table, &settings->style, &settings->reading.input.naming));
 	table.samples.keeps_each = settings->keeps_each;
 	TRY(reading_run(&settings->reading, &table.profile, &table.samples.sink));
 	TRY(check_events(&table.profile, settings));

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cmd/input.h"
+#include "cmd/input_file.h"
 
 static bool is_same_file(const struct stat *file, const char *path)
 {
@@ -16,13 +17,20 @@ static bool is_same_file(const struct stat *file, const char *path)
 	       other.st_ino == file->st_ino;
 }
 
+static bool is_read_with(const char *folder, const struct stat *file, const char *path)
+{
+	AUTO_FREE char *member = text_format("%s/%s", folder, path_base(path));
+	return is_same_file(file, member) && input_is_merged(path_base(path)) &&
+	       input_is_profile(path);
+}
+
 static bool is_input(const char *path, const text_vector *inputs)
 {
 	struct stat file;
 	if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
 		return false;
 	vector_each(input, inputs)
-		if (is_same_file(&file, *input))
+		if (is_same_file(&file, *input) || is_read_with(*input, &file, path))
 			return true;
 	return !inputs->count && is_same_file(&file, input_default_path());
 }

@@ -11,10 +11,10 @@ struct sample_table {
 /* It must not move, and needs sample_table_deinit() even if the style is refused. */
 static inline MUST_USE struct error *sample_table_init(struct sample_table *table,
 						       const struct sample_sheet_style *style,
-						       const char *symfs)
+						       const struct naming_options *naming)
 {
 	profile_init(&table->profile);
-	sample_groups_init(&table->samples, symfs);
+	sample_groups_init(&table->samples, naming);
 	return sample_sheet_check(style);
 }
 

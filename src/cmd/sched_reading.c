@@ -89,7 +89,8 @@ struct error *sched_reading_run_switches(struct sched_reading *reading)
 {
 	TRY(sched_reading_run(reading));
 	if (!reading->schedule.switches)
-		return error_hint(error_new("the recording has no context switches"),
-				  "make one with: sear sched record -- ./program");
+		return error_hint(
+			error_new("the recording has no context switches"),
+			"its tasks never ran, or it is another kind; make one with: sear sched record -- ./program");
 	return NULL;
 }

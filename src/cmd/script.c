@@ -28,7 +28,7 @@ static struct error *print_text(const struct settings *settings, struct profile 
 {
 	CLEANUP(script_deinit) struct script script;
 	script_init(&script, &settings->script, out);
-	script.data.symfs = settings->reading.input.naming.symfs;
+	script.data.naming = &settings->reading.input.naming;
 	TRY(reading_run(&settings->reading, profile, &script.sink));
 	script_finish(&script, profile);
 	return NULL;

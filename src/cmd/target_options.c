@@ -43,6 +43,21 @@ const struct option duration_options[] = {
 	{ 0 },
 };
 
+/* The values of these options are optional, so one that stands apart would be run as the command.
+ */
+static struct error *check_detached_value(const struct invocation *call)
+{
+	const char *first = call->words[0];
+	bool is_value = (*first >= '0' && *first <= '9') || text_equal(first, "signal");
+	for (char **word = call->argv + 1; is_value && *word; word++)
+		if (*word == first && (text_equal(word[-1], "--switch-output") ||
+				       text_equal(word[-1], "--overwrite")))
+			return error_hint(error_usage("'%s' would be run as the command", first),
+					  "write %s=%s, or put -- before the command", word[-1],
+					  first);
+	return NULL;
+}
+
 /* "-ag dwarf -- sleep 120" is copied from page to page, but -g takes no value. */
 static struct error *check_call_graph_slip(const struct invocation *call)
 {
@@ -83,6 +98,7 @@ struct error *target_finish(struct target *target, const struct invocation *call
 {
 	if (call->word_count) {
 		TRY(check_call_graph_slip(call));
+		TRY(check_detached_value(call));
 		target->command = call->words;
 	}
 	TRY(split_cgroup_lists(&target->cgroups));

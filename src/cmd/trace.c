@@ -181,7 +181,7 @@ static struct error *trace_file(struct trace *trace, struct invocation *call,
 	AUTO_FREE char *container = target->container ? text_copy(target->container) : NULL;
 	reading.filter.containers = (text_vector){ &container, container != NULL };
 	reading.input.only_fields = settings->only_summary;
-	trace->lines.data.symfs = settings->input.naming.symfs;
+	trace->lines.data.naming = &settings->input.naming;
 	trace->tracer.follows_descriptors = !target->tids.count && !target->cpus.count;
 	if (settings->no_calls)
 		trace->tracer.hooks.call = NULL;
