@@ -67,11 +67,21 @@ def test_a_stripped_program_has_whole_stacks_split_by_function(build):
     assert [round(10 * count / sum(leaves)) for count in leaves] == [6, 3, 1]
 
 
-def test_the_plt_and_the_vdso(build):
-    stacks = profile("-F", 4000, build("stacks/shapes.c"), "through_plt", "in_vdso")
-    assert stacks.matching(r";main;through_plt;\w+@plt$") > 0
+def test_a_leaf_without_a_frame_or_a_plain_return_keeps_its_caller(build):
+    stacks = profile("-F", 4000, build("stacks/frameless.c", "-fno-omit-frame-pointer"))
+    for leaf in "dispatches", "drops_arguments":
+        assert stacks.matching(rf";main;caller;{leaf}$") == stacks.matching(rf";{leaf}$") > 0
+
+
+def test_the_plt(build):
+    stacks = profile("-e", "page-faults", "-c", 1, "-g", build("stacks/plt_fault.c"))
+    assert stacks.matching(r";_start;.*;main;through_plt;getppid@plt$") == 1
+
+
+def test_the_vdso(build):
+    stacks = profile("-F", 4000, build("stacks/shapes.c"), "in_vdso")
     assert stacks.matching(r";main;in_vdso;clock_gettime;") > 100
-    assert stacks.matching(r"\[truncated\].*(@plt|vdso)") == 0
+    assert stacks.matching(r"\[truncated\].*vdso") == 0
 
 
 def test_kernel_frames_are_on_top_of_user_frames(build):

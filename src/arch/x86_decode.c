@@ -174,6 +174,19 @@ bool x86_is_pop(const struct x86_instruction *instruction)
 	return (opcode & ~7) == 0x58 || opcode == 0x8f || opcode == 0x9d;
 }
 
+int x86_written_register(const struct x86_instruction *instruction)
+{
+	u16 opcode = instruction->opcode;
+	bool has_immediate = (opcode == 0x81 || opcode == 0x83) && instruction->reg != 7;
+	if (!instruction->is_wide)
+		return -1;
+	if (opcode == 0x8b || opcode == 0x8d || (opcode < 0x38 && opcode % 8 == 3))
+		return instruction->reg;
+	if (has_immediate || opcode == 0x89 || (opcode < 0x38 && opcode % 8 == 1))
+		return instruction->mode == 3 ? instruction->base : -1;
+	return -1;
+}
+
 bool x86_ends_in_call(struct bytes code)
 {
 	for (size_t length = 2; length <= MIN(code.size, X86_LONGEST_CALL); length++) {

@@ -38,5 +38,7 @@ enum x86_control {
 enum x86_control x86_control_of(const struct x86_instruction *instruction);
 bool x86_is_push(const struct x86_instruction *instruction);
 bool x86_is_pop(const struct x86_instruction *instruction);
+/* The register that a 64-bit mov, lea or arithmetic instruction writes, or -1. */
+int x86_written_register(const struct x86_instruction *instruction);
 /* Whether the last instruction of this code can be a call. */
 bool x86_ends_in_call(struct bytes code);

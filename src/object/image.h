@@ -109,6 +109,8 @@ bool image_address_at(struct image *image, u64 offset, u64 *address);
 struct bytes image_bytes_at(struct image *image, u64 offset);
 /* The mangled name of the function that holds this offset, or NULL. */
 const char *image_symbol_at(struct image *image, u64 offset);
+/* The file offset and size of the function symbol that holds this offset. */
+bool image_symbol_extent(struct image *image, u64 offset, u64 *start, u64 *size);
 /* The file offset and address of a defined symbol of any type, by its mangled name. */
 bool image_find_symbol(struct image *image, const char *name, u64 *offset, u64 *address);
 

@@ -190,6 +190,17 @@ const char *image_symbol_at(struct image *image, u64 offset)
 	return function.is_stub ? NULL : function.name;
 }
 
+bool image_symbol_extent(struct image *image, u64 offset, u64 *start, u64 *size)
+{
+	u64 address;
+	if (!image_address_at(image, offset, &address))
+		return false;
+	struct function function = image_function_at(state_of(image), address);
+	*start = offset - (address - function.start);
+	*size = function.size;
+	return function.name && function.size && !function.is_stub;
+}
+
 static bool find_in(const struct elf_file *file, u32 type, const char *name, u64 *address)
 {
 	struct elf_symbols symbols = elf_symbols_of(file, type);

@@ -41,6 +41,8 @@ struct search {
 	struct path paths[MOST_BRANCHES];
 	size_t count; /* paths are never removed, so that no branch is taken twice */
 	unsigned budget;
+	u64 goal; /* where a search from a function's start ends */
+	bool has_arrived;
 	bool is_incomplete; /* some path was given up, and might have returned */
 };
 
@@ -151,6 +153,9 @@ static bool follow(struct search *search, struct path *path)
 	s64 earlier_sp = path->sp.offset;
 	while (search->budget &&
 	       x86_decode(image_bytes_at(search->image, path->offset), &instruction)) {
+		search->has_arrived = path->offset == search->goal;
+		if (search->has_arrived)
+			return false;
 		search->budget--;
 		path->offset += instruction.length;
 		enum x86_control control = x86_control_of(&instruction);
@@ -234,14 +239,12 @@ static bool is_thread_start(struct image *image, u64 offset)
 	return false;
 }
 
-struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
+static void search_init(struct search *search, struct image *image, u64 offset, bool is_exact)
 {
-	if (is_sigreturn(image_bytes_at(image, offset)))
-		return (struct rule){ .kind = RULE_SIGRETURN };
-	if (!is_exact && is_thread_start(image, offset))
-		return (struct rule){ .kind = RULE_OUTERMOST };
-	struct search search = { .image = image, .budget = MOST_INSTRUCTIONS, .count = 1 };
-	search.paths[0] = (struct path){
+	*search = (struct search){
+		.image = image, .budget = MOST_INSTRUCTIONS, .count = 1, .goal = UINT64_MAX
+	};
+	search->paths[0] = (struct path){
 		.offset = offset,
 		.sp = { FROM_SP, 0 },
 		.fp = { FROM_FP, 0 },
@@ -250,6 +253,16 @@ struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
 		.sp_at_call = { is_exact ? FROM_NOWHERE : FROM_SP, 0 },
 		.highest_at_call = is_exact ? INT64_MIN : 0,
 	};
+}
+
+struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
+{
+	if (is_sigreturn(image_bytes_at(image, offset)))
+		return (struct rule){ .kind = RULE_SIGRETURN };
+	if (!is_exact && is_thread_start(image, offset))
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	struct search search;
+	search_init(&search, image, offset, is_exact);
 	struct rule second_best = { .kind = RULE_NEVER_RETURNS };
 	for (size_t i = 0; i < search.count; i++) {
 		struct path path = search.paths[i];
@@ -264,6 +277,29 @@ struct rule x86_infer_rule(struct image *image, u64 offset, bool is_exact)
 	if (second_best.kind != RULE_OFFSETS && search.is_incomplete)
 		second_best.kind = RULE_NO_TABLES;
 	return second_best;
+}
+
+bool x86_is_frameless_from_start(struct image *image, u64 offset, s32 *depth)
+{
+	u64 start;
+	u64 size;
+	if (!image_symbol_extent(image, offset, &start, &size))
+		return false;
+	struct search search;
+	search_init(&search, image, start, true);
+	search.goal = offset;
+	for (size_t i = 0; i < search.count; i++) {
+		struct path path = search.paths[i];
+		if (path.offset - start >= size)
+			continue;
+		follow(&search, &path);
+		if (!search.has_arrived)
+			continue;
+		*depth = (s32)-path.sp.offset;
+		return path.sp.anchor == FROM_SP && *depth >= 0 && path.fp.anchor == FROM_FP &&
+		       !path.fp.offset;
+	}
+	return false;
 }
 
 bool x86_runs_from_entry(struct image *image, u64 entry, u64 offset)

@@ -4,7 +4,7 @@
 #include "os/remote.h"
 #include "unwind/processor.h"
 #include "unwind/unwinder.h"
-#include "unwind/x86_flow.h"
+#include "unwind/x86_frameless.h"
 
 #define CODE_WINDOW 192
 #define RSP 4
@@ -18,11 +18,9 @@ enum frame_state { FRAME_UNSURE, FRAME_IN_PLACE, FRAME_ABSENT };
 
 static bool is_return_address(const struct walk *walk, u64 pc)
 {
-	const struct mapping *mapping = space_find(walk->space, pc - 1);
-	if (!mapping_is_native(mapping) || walk->arch != &arch_x86_64 ||
-	    !image_tables(mapping->image))
-		return mapping;
-	return x86_follows_call(mapping->image, pc - mapping->bias);
+	if (walk->arch == &arch_x86_64)
+		return x86_is_return_address(walk, pc);
+	return space_find(walk->space, pc - 1);
 }
 
 /* Returns through the address at sp + `distance`. Nothing is changed if that is none. */
@@ -36,24 +34,10 @@ static bool return_from(struct walk *walk, u64 distance, u64 fp)
 	return true;
 }
 
-/* The register that a 64-bit mov, lea or arithmetic instruction writes, or -1. */
-static int written_register(const struct x86_instruction *instruction)
-{
-	u16 opcode = instruction->opcode;
-	bool has_immediate = (opcode == 0x81 || opcode == 0x83) && instruction->reg != 7;
-	if (!instruction->is_wide)
-		return -1;
-	if (opcode == 0x8b || opcode == 0x8d || (opcode < 0x38 && opcode % 8 == 3))
-		return instruction->reg;
-	if (has_immediate || opcode == 0x89 || (opcode < 0x38 && opcode % 8 == 1))
-		return instruction->mode == 3 ? instruction->base : -1;
-	return -1;
-}
-
 /* Whether it is `mov rbp, rsp` or `lea rbp, [rsp + N]`, which ends a prologue. */
 static bool sets_frame_pointer(const struct x86_instruction *instruction)
 {
-	if (written_register(instruction) != RBP)
+	if (x86_written_register(instruction) != RBP)
 		return false;
 	if (instruction->opcode == 0x89)
 		return instruction->reg == RSP;
@@ -69,7 +53,7 @@ static bool track_sp(const struct x86_instruction *instruction, s64 *moved)
 		*moved -= 8;
 	else if (x86_is_pop(instruction))
 		*moved += 8;
-	else if (written_register(instruction) != RSP)
+	else if (x86_written_register(instruction) != RSP)
 		return true;
 	else if ((opcode == 0x81 || opcode == 0x83) && instruction->reg % 5 == 0)
 		*moved += instruction->reg ? -instruction->immediate : instruction->immediate;
@@ -116,14 +100,14 @@ static enum frame_state read_ahead(struct bytes code, s64 *distance)
 	return FRAME_UNSURE;
 }
 
-static enum frame_state ask_code(const struct walk *walk, struct code_range code, s64 *distance)
+/* Empty if the process cannot be read. */
+static struct bytes code_at_pc(const struct walk *walk, struct code_range code,
+			       u8 window[CODE_WINDOW])
 {
-	u8 window[CODE_WINDOW];
 	u64 pc = walk_pc(walk);
-	size_t wanted = code.size ? MIN(code.start + code.size - pc, sizeof window) : sizeof window;
-	if (!remote_read(&(struct remote){ walk->pid }, pc, window, wanted))
-		return FRAME_UNSURE;
-	return read_ahead((struct bytes){ window, wanted }, distance);
+	size_t wanted = code.size ? MIN(code.start + code.size - pc, CODE_WINDOW) : CODE_WINDOW;
+	bool is_read = remote_read(&(struct remote){ walk->pid }, pc, window, wanted);
+	return (struct bytes){ window, is_read ? wanted : 0 };
 }
 
 /* For a leaf. True if it has no frame at the moment, and has been stepped without one. */
@@ -138,10 +122,15 @@ static bool step_frameless(struct walk *walk, struct code_range code, bool is_li
 		walk_return(walk, walk->registers.values[arch->link], walk_sp(walk), fp);
 		return true;
 	}
-	s64 distance = 0;
-	enum frame_state state = is_live ? ask_code(walk, code, &distance) : FRAME_UNSURE;
 	if (pc == code.start)
 		return return_from(walk, 0, fp);
+	u8 window[CODE_WINDOW];
+	struct bytes ahead = is_live ? code_at_pc(walk, code, window) : (struct bytes){ window, 0 };
+	struct rule rule;
+	if (x86_argument_drop_rule(ahead, &rule))
+		return x86_step_frameless(walk, rule);
+	s64 distance;
+	enum frame_state state = read_ahead(ahead, &distance);
 	if (state != FRAME_UNSURE)
 		return state == FRAME_ABSENT && distance >= 0 && return_from(walk, distance, fp);
 	/* Without the code: on the last byte, which is `ret`, or just after `push rbp`. */
