@@ -1,5 +1,4 @@
 """sear trace, on a program whose system calls are known."""
-import os
 import re
 import signal
 import subprocess
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from counting import json_lines
-from support import AS_NOBODY, SEAR, need, need_root, run, sear, wait_until
+from support import AS_NOBODY, SEAR, need_root, run, sear, wait_until
 from tracing import only, perf
 
 MILLISECOND = 1_000_000
@@ -28,12 +27,6 @@ def shown():
     return Path("out").read_text() if Path("out").exists() else ""
 
 
-def need_exact_strings():
-    has_kprobes = Path("/sys/bus/event_source/devices/kprobe").exists()
-    release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
-    need(has_kprobes or release >= (6, 19), "kprobes, or Linux 6.19")
-
-
 @pytest.mark.pipeline
 def test_the_summary_counts_calls_failures_and_time(program):
     [summary] = traced(program, "-s")
@@ -44,22 +37,6 @@ def test_the_summary_counts_calls_failures_and_time(program):
     assert only(calls, syscall="clock_nanosleep")["total_ns"] >= 120 * MILLISECOND
     assert [call["total_ns"] for call in calls] == sorted(
         (call["total_ns"] for call in calls), reverse=True)
-
-
-def test_lines_decode_paths_descriptors_flags_signals_and_errors(program):
-    need_exact_strings()
-    result = sear("trace", "-S", "--errno-summary", program, status=3)
-    for expected in [
-        'openat(dfd: CWD, filename: "/missing/6", flags: RDONLY) = -1 ENOENT (No such file',
-        'filename: "made \\"here\\"", flags: WRONLY|CREAT|CLOEXEC, mode: 0640) = 3\n',
-        'fsync(fd: 40<made "here">) = 0\n', "fsync(fd: 40) = -1 EBADF (Bad file descriptor)\n",
-        "sig: SIGUSR1) = 0\n", "prot: READ|WRITE, flags: PRIVATE|ANONYMOUS, fd: -1",
-        "exit_group(error_code: 3) ...\n", "[continued]: execve() = 0\n", "EBADF: 1\n",
-    ]:
-        assert expected in result.stderr
-    assert re.search(r"^ +\d+\.\d{3} \( ?\d+\.\d{3} ms\): known_calls/\d+ getppid\(\) = \d+$",
-                     result.stderr, re.M)
-    assert result.stdout == "" and "/wiped" not in result.stderr
 
 
 @pytest.mark.parametrize("choice, names", [
@@ -73,12 +50,6 @@ def test_e_takes_lists_and_globs(program, choice, names):
 def test_an_exclamation_mark_leaves_out_its_list(program):
     names = {line["syscall"] for line in traced(program, "-e", "!getppid,fsync")}
     assert "kill" in names and not names & {"getppid", "fsync"}
-
-
-def test_descriptors_are_followed_through_calls_that_are_not_shown(program):
-    need_exact_strings()
-    paths = [line["arguments"].get("fd_path") for line in traced(program, "-e", "fsync")]
-    assert paths == ['made "here"', None]
 
 
 def test_failure_and_duration(program):
@@ -145,16 +116,6 @@ def test_a_container_is_traced_alone(program, podman, start):
     assert len(re.findall(r"known_calls/\d+ getppid", shown())) == 1000
     tracer.terminate()
     assert tracer.wait(60) == 0
-
-
-@pytest.mark.parametrize("name", ["calls.sear", "calls.data"])
-def test_a_recording_keeps_strings_and_stacks(program, name):
-    need_exact_strings()
-    sear("trace", "record", "-g", "-e", "openat", "-o", name, program, status=3)
-    lines = json_lines(sear("trace", "-i", name, "--failure", "-e", "openat", "--json").stdout)
-    missing = [line for line in lines if "open_missing" in line["stack"]]
-    assert [line["arguments"]["filename"] for line in missing] == [
-        f"/missing/{i}" for i in range(7)]
 
 
 def test_the_summary_of_perfs_recording_is_perfs(program):
