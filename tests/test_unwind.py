@@ -76,6 +76,7 @@ def test_a_leaf_without_a_frame_or_a_plain_return_keeps_its_caller(build):
 def test_the_plt(build):
     stacks = profile("-e", "page-faults", "-c", 1, "-g", build("stacks/plt_fault.c"))
     assert stacks.matching(r";_start;.*;main;through_plt;getppid@plt$") == 1
+    assert stacks.matching(r"\[truncated\].*@plt") == 0
 
 
 def test_the_vdso(build):

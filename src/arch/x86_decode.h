@@ -9,6 +9,9 @@
 /* Opcodes of the two-byte map are 0x0f00 and up; all of the longer maps are X86_OTHER. */
 #define X86_OTHER 0xffff
 #define X86_LONGEST_CALL 7 /* without prefixes */
+/* Registers as instructions number them. */
+#define X86_RSP 4
+#define X86_RBP 5
 
 struct x86_instruction {
 	u16 opcode;

@@ -214,7 +214,9 @@ static __attribute__((noinline)) enum step step_unusual(struct walker *walker, s
 		if (!rule.is_inferred)
 			return walker->processor->step(walk, image, offset, rule);
 		walker->reason = TRUNCATED_NO_TABLES;
-		return checked(walker, walker->processor->step(walk, image, offset, rule));
+		enum step step = walker->processor->step(walk, image, offset, rule);
+		return step == STEP_NOT_MINE ? step_without_tables(walker, RULE_NO_TABLES) :
+					       checked(walker, step);
 	default:
 		return step_without_tables(walker, rule.kind);
 	}

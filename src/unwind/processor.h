@@ -10,7 +10,8 @@ struct processor {
 	bool keeps_all_registers;
 	/* As rule_compute(), for an ELF file of this processor that has `offset` at `address`. */
 	struct rule (*compute_rule)(struct image *image, u64 offset, u64 address, bool is_exact);
-	/* Steps by a RULE_SIGRETURN or a RULE_OWN. */
+	/* Steps by a RULE_SIGRETURN or a RULE_OWN. An inferred one that does not fit is
+	 * STEP_NOT_MINE. */
 	enum step (*step)(struct walk *walk, struct image *image, u64 offset, struct rule rule);
 	/* For code of which nothing else is known. The new pc is checked with `follows_call`. */
 	enum step (*step_frame_pointer)(struct walk *walk);

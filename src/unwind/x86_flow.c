@@ -15,8 +15,6 @@
 
 #define MOST_INSTRUCTIONS 4000
 #define MOST_BRANCHES 128
-#define RSP 4
-#define RBP 5
 
 enum anchor { FROM_SP, FROM_FP, FROM_NOWHERE };
 
@@ -77,8 +75,8 @@ static void pop_frame_pointer(struct path *path)
 
 static struct value register_value(const struct path *path, unsigned number)
 {
-	if (number == RSP || number == RBP)
-		return number == RSP ? path->sp : path->fp;
+	if (number == X86_RSP || number == X86_RBP)
+		return number == X86_RSP ? path->sp : path->fp;
 	return (struct value){ FROM_NOWHERE, 0 };
 }
 
@@ -87,12 +85,9 @@ static void track_write(struct path *path, const struct x86_instruction *instruc
 {
 	u16 opcode = instruction->opcode;
 	bool is_direct = instruction->mode == 3;
-	bool is_immediate_group = (opcode == 0x81 || opcode == 0x83) && instruction->reg != 7;
-	bool writes_base =
-		is_immediate_group || opcode == 0x89 || (opcode < 0x38 && opcode % 8 == 1);
-	bool writes_reg = opcode == 0x8b || opcode == 0x8d || (opcode < 0x38 && opcode % 8 == 3);
-	unsigned target = writes_reg ? instruction->reg : instruction->base;
-	if (!(writes_reg || (writes_base && is_direct)) || (target != RSP && target != RBP))
+	bool is_immediate_group = opcode == 0x81 || opcode == 0x83;
+	int target = x86_written_register(instruction);
+	if (target != X86_RSP && target != X86_RBP)
 		return;
 	struct value value = { FROM_NOWHERE, 0 };
 	if (is_immediate_group && (instruction->reg == 0 || instruction->reg == 5))
@@ -104,14 +99,14 @@ static void track_write(struct path *path, const struct x86_instruction *instruc
 		value = register_value(path, instruction->base);
 	else if (opcode == 0x8d && !instruction->has_index && instruction->mode != 0)
 		value = moved(register_value(path, instruction->base), instruction->displacement);
-	*(target == RSP ? &path->sp : &path->fp) = value;
+	*(target == X86_RSP ? &path->sp : &path->fp) = value;
 }
 
 /* mov (%rbp), %rbp: V8's bytecode handlers restore it so, and move the stack pointer later. */
 static bool unlinks_frame(const struct x86_instruction *instruction)
 {
-	return instruction->opcode == 0x8b && instruction->is_wide && instruction->reg == RBP &&
-	       instruction->mode == 1 && instruction->base == RBP && !instruction->has_index &&
+	return instruction->opcode == 0x8b && instruction->is_wide && instruction->reg == X86_RBP &&
+	       instruction->mode == 1 && instruction->base == X86_RBP && !instruction->has_index &&
 	       instruction->displacement == 0;
 }
 
@@ -126,10 +121,10 @@ static void track_stack(struct path *path, const struct x86_instruction *instruc
 	u16 opcode = instruction->opcode;
 	if (x86_is_push(instruction)) {
 		path->sp.offset -= 8;
-		if (opcode == 0x55 && instruction->opcode_register == RBP &&
+		if (opcode == 0x55 && instruction->opcode_register == X86_RBP &&
 		    path->fp.anchor == FROM_FP && path->fp.offset == 0)
 			path->pushed_fp = path->sp;
-	} else if (opcode == 0x5d && instruction->opcode_register == RBP) {
+	} else if (opcode == 0x5d && instruction->opcode_register == X86_RBP) {
 		pop_frame_pointer(path);
 	} else if (x86_is_pop(instruction)) {
 		path->sp.offset += 8;
@@ -141,7 +136,7 @@ static void track_stack(struct path *path, const struct x86_instruction *instruc
 		path->sp = path->fp;
 		pop_frame_pointer(path);
 		path->sp = sp;
-	} else if (instruction->is_wide) {
+	} else {
 		track_write(path, instruction);
 	}
 }

@@ -4,8 +4,6 @@
 #include "unwind/unwinder.h"
 #include "unwind/x86_flow.h"
 
-#define RSP 4
-
 /* The rule's variant: the return address is at sp + cfa_offset, or in cfa_register. */
 enum return_place { RETURN_ON_STACK, RETURN_IN_REGISTER };
 
@@ -44,7 +42,7 @@ bool x86_argument_drop_rule(struct bytes code, struct rule *rule)
 	bool is_at_pop = (first.opcode & ~7) == 0x58;
 	if (is_at_pop && !take(&code, &next))
 		return false;
-	if (x86_written_register(&next) == RSP && !take(&code, &next))
+	if (x86_written_register(&next) == X86_RSP && !take(&code, &next))
 		return false;
 	u8 pushed = next.opcode_register;
 	if ((next.opcode & ~7) != 0x50 || (is_at_pop && first.opcode_register != pushed) ||

@@ -49,12 +49,8 @@ static enum step step_by_own_rule(struct walk *walk, struct image *image, u64 of
 {
 	if (rule.kind == RULE_SIGRETURN)
 		return step_out_of_signal(walk);
-	if (x86_step_frameless(walk, rule))
-		return STEP_TO_CALLER;
 	/* The function may have been jumped to from inside another's frame. */
-	enum step step = walk_step_frame_pointer(walk);
-	walk->ran_off_copy = false;
-	return step;
+	return x86_step_frameless(walk, rule) ? STEP_TO_CALLER : STEP_NOT_MINE;
 }
 
 const struct processor processor_x86_64 = {

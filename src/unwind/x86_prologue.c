@@ -2,21 +2,19 @@
 
 #include "arch/x86_decode.h"
 
-#define RSP 4
-#define RBP 5
 #define MOST_CODE (64 * KIB)
 
 static bool is_on_stack_pointer(const struct x86_instruction *instruction)
 {
-	return instruction->is_wide && instruction->mode == 3 && instruction->base == RSP;
+	return instruction->is_wide && instruction->mode == 3 && instruction->base == X86_RSP;
 }
 
 static bool sets_frame_pointer(const struct x86_instruction *instruction)
 {
 	if (instruction->opcode == 0x8b)
-		return is_on_stack_pointer(instruction) && instruction->reg == RBP;
+		return is_on_stack_pointer(instruction) && instruction->reg == X86_RBP;
 	return instruction->opcode == 0x89 && instruction->is_wide && instruction->mode == 3 &&
-	       instruction->reg == RSP && instruction->base == RBP;
+	       instruction->reg == X86_RSP && instruction->base == X86_RBP;
 }
 
 static bool has_immediate_on_stack_pointer(const struct x86_instruction *instruction)

@@ -7,8 +7,6 @@
 #include "unwind/x86_frameless.h"
 
 #define CODE_WINDOW 192
-#define RSP 4
-#define RBP 5
 #define ENDBR_SIZE 4
 #define V8_PROLOGUE_CALL_END 32
 #define LONGEST_HOST_PROLOGUE 128
@@ -37,11 +35,11 @@ static bool return_from(struct walk *walk, u64 distance, u64 fp)
 /* Whether it is `mov rbp, rsp` or `lea rbp, [rsp + N]`, which ends a prologue. */
 static bool sets_frame_pointer(const struct x86_instruction *instruction)
 {
-	if (x86_written_register(instruction) != RBP)
+	if (x86_written_register(instruction) != X86_RBP)
 		return false;
 	if (instruction->opcode == 0x89)
-		return instruction->reg == RSP;
-	return instruction->base == RSP && !instruction->has_index &&
+		return instruction->reg == X86_RSP;
+	return instruction->base == X86_RSP && !instruction->has_index &&
 	       instruction->opcode == (instruction->mode == 3 ? 0x8b : 0x8d);
 }
 
@@ -53,7 +51,7 @@ static bool track_sp(const struct x86_instruction *instruction, s64 *moved)
 		*moved -= 8;
 	else if (x86_is_pop(instruction))
 		*moved += 8;
-	else if (x86_written_register(instruction) != RSP)
+	else if (x86_written_register(instruction) != X86_RSP)
 		return true;
 	else if ((opcode == 0x81 || opcode == 0x83) && instruction->reg % 5 == 0)
 		*moved += instruction->reg ? -instruction->immediate : instruction->immediate;
@@ -67,7 +65,7 @@ static bool needs_frame(const struct x86_instruction *instruction)
 {
 	u16 opcode = instruction->opcode;
 	return x86_control_of(instruction) == X86_CALL || opcode == 0xc9 ||
-	       (opcode == 0x5d && instruction->opcode_register == RBP);
+	       (opcode == 0x5d && instruction->opcode_register == X86_RBP);
 }
 
 /*
