@@ -72,14 +72,26 @@ static u64 find_blob_start(struct jvm *jvm, const struct code_heap *heap, u64 pc
 	return 0;
 }
 
-/* Copies the header, and that of its block, to `copy`. Empty if the block is free. */
+/*
+ * Copies the header, and that of its block, to `copy`. Empty if no block in use begins there. A
+ * freed blob's header can outlast it in the padding of a larger one, whose last bytes may then pass
+ * for the flag of a used block; the segment map, which is read after it, tells them apart.
+ */
 static struct bytes read_header(struct jvm *jvm, u64 start, u8 copy[LARGEST_HEADER])
 {
 	const struct layout *layout = &jvm->layout;
 	u64 before = layout->code_heap.block_type.offset;
 	u64 size = layout->nmethod.type.offset;
-	if (before + size > LARGEST_HEADER ||
-	    !remote_read(&jvm->memory.remote, start - before, copy, before + size) ||
+	u64 block = start - before;
+	const struct code_heap *heap = code_heap_of(&jvm->code, block);
+	if (!heap || before + size >= LARGEST_HEADER)
+		return (struct bytes){ 0 };
+	const struct remote_span spans[] = {
+		{ block, before + size },
+		{ heap->segment_map + ((block - heap->start) >> heap->segment_shift), 1 },
+	};
+	if (!remote_gather(&jvm->memory.remote, spans, ARRAY_SIZE(spans), copy) ||
+	    copy[before + size] != 0 ||
 	    !copied_field((struct bytes){ copy, before }, layout->code_heap.block_is_used))
 		return (struct bytes){ 0 };
 	return (struct bytes){ copy + before, size };
