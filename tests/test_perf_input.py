@@ -204,8 +204,12 @@ def test_a_pipe_gets_kernel_names_only_if_it_is_from_this_machine():
         assert (folded("in.data").matching("vfs_read") > 0) == is_named
 
 
-def test_ctrl_c_lets_the_recorder_finish_its_pipe(start):
+@pytest.mark.parametrize("kind", ["perf", "sear"])
+def test_ctrl_c_lets_the_recorder_finish_its_pipe(start, kind):
     stream = two_events().as_pipe()
+    if kind == "sear":
+        stream = sear("export", "--format", "sear", "-i", "-", "-o", "-", input=stream,
+                      text=False).stdout
     process = start(SEAR, "export", "--samples", "-i", "-", stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))

@@ -104,14 +104,20 @@ static void do_nothing(int number)
 {
 }
 
+/* Whether it is of a form that a recorder sends while it runs. */
+static bool is_streamed(struct input_file *file)
+{
+	struct perf_header header = { 0 };
+	if (file->kind == ORIGIN_PERF_DATA)
+		perf_header_start(&header, stream_peek(file->stream, PERF_PIPE_HEADER_SIZE));
+	return !file->stored.is_file && (header.is_pipe || file->kind == ORIGIN_SEAR);
+}
+
 /* Ctrl-C ends the recorder at the other end of the pipe, and what it wrote is still wanted. */
 static void outlast_interrupt(struct input_file *file)
 {
-	struct perf_header header = { 0 };
-	perf_header_start(&header, stream_peek(file->stream, PERF_PIPE_HEADER_SIZE));
 	sigaction(SIGINT, NULL, &file->on_interrupt);
-	file->outlasts_interrupt =
-		header.is_pipe && !file->stored.is_file && file->on_interrupt.sa_handler == SIG_DFL;
+	file->outlasts_interrupt = file->on_interrupt.sa_handler == SIG_DFL;
 	const struct sigaction once = { .sa_handler = do_nothing,
 					.sa_flags = SA_RESETHAND | SA_RESTART };
 	if (file->outlasts_interrupt)
@@ -126,8 +132,9 @@ struct error *input_file_open(struct input_file *file, const char *path)
 	TRY(stream_error(file->stream));
 	if (!is_profile)
 		return refuse(file, stream_peek(file->stream, MAGIC_SIZE));
-	if (file->kind == ORIGIN_PERF_DATA) {
+	if (is_streamed(file))
 		outlast_interrupt(file);
+	if (file->kind == ORIGIN_PERF_DATA) {
 		TRY(perf_file_open(&file->perf, file->stream, file->folder));
 		file->source = perf_source_create(&file->perf);
 	}
